@@ -1,0 +1,1 @@
+"""Terms: their operators and types, and how they are read, printed, evaluated and priced."""

@@ -1,0 +1,224 @@
+"""Reads infix text into a term."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from itertools import islice
+from typing import NoReturn
+
+from eqsat.errors import EqsatError, LimitError, SourceError
+from eqsat.limits import MAX_DIGITS, MAX_TOKENS, deep_recursion
+from eqsat.terms import ops
+from eqsat.terms.calls import CALLS, Call, ceil_div, negate
+from eqsat.terms.ops import DEFAULT_DIALECT, Level, dialect_named
+from eqsat.terms.term import FALSE, TRUE, Term, const, make, var
+from eqsat.terms.types import BOOL, INT, Type, TypeMismatch
+
+TOKEN = re.compile(r"[()]|[\w$][\w.$]*|&&|\|\||[<>=!]=|//|\S")
+_NAME = re.compile(r"[^\W\d]|\$")
+_END = ""
+_TRUTHS = {"true": TRUE, "false": FALSE, "True": TRUE, "False": FALSE}
+_ORDER = int(Level.ORDER)
+_SHALLOW = 200  # this few tokens cannot reach Python's recursion limit
+
+Build = Callable[..., Term]
+
+
+class UndeclaredBoolean(SourceError):
+    """A name that was not declared boolean stands where a boolean must."""
+
+    name: str
+
+
+@cache
+def _infix(dialect: str) -> dict[str, tuple[int, Build]]:
+    spelled = dialect_named(dialect)
+    table = {op.symbol: (int(op.level), partial(make, op)) for op in ops.OPS.values() if op.arity == 2}
+    del table[""]
+    divisions: dict[str, Build] = {
+        "/": partial(make, spelled.div),
+        "%": partial(make, spelled.mod),
+        "//": partial(make, ops.FLOOR_DIV),
+        "floordiv": partial(make, ops.FLOOR_DIV),
+        "mod": partial(make, ops.FLOOR_MOD),
+        "ceildiv": ceil_div,
+    }
+    return {
+        **table,
+        **{word: (int(Level.PRODUCT), build) for word, build in divisions.items()},
+        "and": table["&&"],
+        "or": table["||"],
+    }
+
+
+def parse(
+    text: str,
+    dialect: str = DEFAULT_DIALECT,
+    types: Mapping[str, Type] | None = None,
+    calls: Mapping[str, Call] = CALLS,
+    expect: Type | None = None,
+) -> Term:
+    """The term that `text` spells. A name that `types` leaves out is an unbounded integer."""
+    parser = _Parser(text, dialect, types or {}, calls)
+    if len(parser.tokens) <= _SHALLOW:
+        return parser.whole(expect)
+    with deep_recursion:
+        return parser.whole(expect)
+
+
+class _Parser:
+    """Precedence climbing. A place is the count of tokens left, and becomes an offset only on failure."""
+
+    __slots__ = ("calls", "infix", "leaves", "text", "tokens", "types")
+
+    def __init__(self, text: str, dialect: str, types: Mapping[str, Type], calls: Mapping[str, Call]) -> None:
+        if len(text) > MAX_TOKENS and next(islice(TOKEN.finditer(text), MAX_TOKENS, None), None):
+            raise LimitError(f"an expression may have at most {MAX_TOKENS:,} tokens")
+        self.text = text
+        self.infix = _infix(dialect)
+        self.types = types
+        self.calls = calls
+        self.tokens: list[str] = TOKEN.findall(text)
+        self.tokens += (_END, _END)
+        self.tokens.reverse()
+        self.leaves: dict[str, Term] = {}  # names and numbers met so far, and the lets in scope
+
+    def whole(self, expect: Type | None) -> Term:
+        start = len(self.tokens)
+        term = self.expression(0)
+        if self.tokens[-1] != _END:
+            hint = "; equality is written ==" if self.tokens[-1] == "=" else ""
+            self.fail(f"expected an operator, found {self.tokens[-1]!r}{hint}", len(self.tokens))
+        if expect and term.type is not expect:
+            self.mismatch(f"this must be {expect}, not {term.type}", start, term, expect)
+        return term
+
+    def expression(self, level: int) -> Term:
+        tokens = self.tokens
+        token = tokens.pop()
+        left = self.leaves.get(token)
+        if token == "(":
+            left = self.expression(0)
+            if tokens.pop() != ")":
+                self.fail("expected ')'", len(tokens) + 1)
+            if left.value == "uint1" and tokens[-1] in ("0", "1"):
+                left = const(tokens.pop() == "1")
+        elif left is None or tokens[-1] == "(":
+            left = self.operand(token)
+        while (infix := self.infix.get(tokens[-1])) is not None and infix[0] >= level:
+            place = len(tokens)
+            token = tokens.pop()
+            right = self.expression(infix[0] + 1)
+            try:
+                left = infix[1](left, right)
+            except EqsatError:
+                self.build(infix[1], [left, right], place)
+            if infix[0] == _ORDER:
+                left = self.chain(left, token)
+        return left
+
+    def chain(self, result: Term, first: str) -> Term:
+        """Continues `a <= b` into `a <= b && b < c`."""
+        last = result.args[1]
+        while (infix := self.infix.get(self.tokens[-1])) is not None and infix[0] == _ORDER:
+            place = len(self.tokens)
+            if self.tokens.pop()[0] != first[0]:
+                self.fail("only < and <=, or > and >=, can be chained", place)
+            link = self.build(infix[1], [last, self.expression(_ORDER + 1)], place)
+            result, last = make(ops.AND, result, link), link.args[1]
+        return result
+
+    def operand(self, token: str) -> Term:
+        tokens = self.tokens
+        place = len(tokens) + 1
+        following = tokens[-1]
+        if following == "(" and token in self.calls:
+            return self.call(token, place)
+        if token == "-":
+            return self.build(negate, [self.expression(Level.PREFIX)], place)
+        if token == "+":
+            return self.expression(Level.PREFIX)
+        if token == "!":
+            return self.build(partial(make, ops.NOT), [self.expression(Level.PREFIX)], place)
+        if token == "not" and (following in ("(", "!", "-") or self.starts_operand(following)):
+            return self.build(partial(make, ops.NOT), [self.expression(Level.WORD_NOT)], place)
+        if token == "let" and len(tokens) > 2 and tokens[-2] == "=":
+            return self.let()
+        if token.isascii() and token.isdigit():
+            if len(token) > MAX_DIGITS:
+                raise LimitError(f"a constant may have at most {MAX_DIGITS:,} digits")
+            leaf = const(int(token), INT)
+        elif not _NAME.match(token):
+            if token[:1].isdigit():
+                self.fail(f"{token!r} is not an integer", place)
+            self.fail(f"expected an operand, found {repr(token) if token else 'the end'}", place)
+        elif following == "(":
+            self.fail(f"unknown function {token!r}", place)
+        else:
+            leaf = _TRUTHS.get(token) or var(token, self.types.get(token, INT))
+        self.leaves[token] = leaf
+        return leaf
+
+    def starts_operand(self, token: str) -> bool:
+        """Tells the keyword `not` from a variable of that name."""
+        return token[:1].isdigit() or (bool(_NAME.match(token)) and token not in ("and", "or", "in"))
+
+    def call(self, name: str, place: int) -> Term:
+        call = self.calls[name]
+        args = []
+        separator = self.tokens.pop()
+        while separator != ")":
+            args.append(self.expression(0))
+            separator = self.tokens.pop()
+            if separator != "," and separator != ")":
+                self.fail("expected ',' or ')'", len(self.tokens) + 1)
+        if len(args) != call.arity and (len(args) < call.arity or not call.variadic):
+            wanted = f"at least {call.arity}" if call.variadic else call.arity
+            self.fail(f"{name} takes {wanted} operands, not {len(args)}", place)
+        return self.build(call.build, args, place)
+
+    def let(self) -> Term:
+        name = self.tokens.pop()
+        if not _NAME.match(name):
+            self.fail("expected a name", len(self.tokens) + 1)
+        self.tokens.pop()
+        value = self.expression(0)
+        if self.tokens.pop() != "in":
+            self.fail("expected 'in'", len(self.tokens) + 1)
+        shadowed = self.leaves.get(name)
+        self.leaves[name] = value
+        body = self.expression(0)
+        if shadowed is None:
+            del self.leaves[name]
+        else:
+            self.leaves[name] = shadowed
+        return body
+
+    def build(self, build: Build, args: list[Term], place: int) -> Term:
+        try:
+            return build(*args)
+        except TypeMismatch as error:
+            culprit, wanted = args[min(error.position, len(args) - 1)], error.wanted
+            if culprit.type is BOOL and error.position and len(args) > 1:
+                culprit, wanted = args[-2], BOOL  # in `p == (x < y)`, the name is what is wrong
+            self.mismatch(str(error), place, culprit, wanted)
+        except EqsatError as error:
+            self.fail(str(error), place)
+
+    def mismatch(self, message: str, place: int, culprit: Term, wanted: Type) -> NoReturn:
+        if wanted is BOOL and culprit.op is ops.VAR and culprit.value not in self.types:
+            hint = f"; if {culprit.value} is a boolean, declare it as one"
+            error = UndeclaredBoolean(message + hint, self.text, self.offset(place))
+            error.name = culprit.value
+            raise error from None
+        self.fail(message, place)
+
+    def fail(self, message: str, place: int) -> NoReturn:
+        raise SourceError(message, self.text, self.offset(place)) from None
+
+    def offset(self, place: int) -> int:
+        starts = [match.start() for match in TOKEN.finditer(self.text)]
+        index = len(starts) + 2 - place
+        return starts[index] if index < len(starts) else len(self.text.rstrip())

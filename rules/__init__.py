@@ -1,0 +1,1 @@
+"""The rule library's files, installed as `eqsat.rules`."""
