@@ -1,0 +1,1 @@
+"""Proofs with Z3: of rules (`verify`) and of single answers (`check`)."""

@@ -1,0 +1,87 @@
+"""Proves rules, for all integers and all values of their constants."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from eqsat.errors import EqsatError
+from eqsat.language.rule import Rule, is_literal_name
+from eqsat.smt import cache
+from eqsat.smt.backend import Point
+from eqsat.smt.encode import Encoding
+from eqsat.smt.formula import all_of, equal, negation
+from eqsat.smt.result import Check, Counterexample, value_at
+from eqsat.smt.solve import smaller, solve
+from eqsat.terms.printer import show
+from eqsat.terms.term import TRUE, Term
+
+
+class Obligation:
+    """One part of a rule's claim. It holds if `failure` has no solution."""
+
+    def __init__(self, rule: Rule, undefined_variables: bool) -> None:
+        self.rule = rule
+        self.encode = Encoding(lambda variable: undefined_variables and not is_literal_name(variable))
+        lhs, guard = self.encode(rule.lhs), self.encode(rule.guard)
+        if rule.rhs is None:
+            defined, claim = TRUE, lhs.value
+        else:
+            rhs = self.encode(rule.rhs)
+            # A value never depends on which variables are defined, so one obligation covers the values.
+            same = TRUE if undefined_variables else equal(lhs.value, rhs.value)
+            defined, claim = lhs.defined, all_of([rhs.defined, same])
+        self.applies: Term = all_of([self.encode.axioms(), guard.value, defined])
+        self.failure: Term = all_of([self.applies, negation(claim)])
+
+    def counterexample(self, point: Point) -> Counterexample:
+        rule, unknowns = self.rule, self.encode.unknowns
+        values = {show(term, rule.dialect): value_at(unknowns[term], point) for term in unknowns}
+        if rule.rhs is None:
+            return Counterexample(values)
+        left, right = (value_at(self.encode(side), point) for side in (rule.lhs, rule.rhs))
+        return Counterexample(values, (left, right))
+
+
+def obligations(rule: Rule, undefined_variables: bool = True) -> list[Obligation]:
+    """The claim at defined values, then, for a rewrite, that it evaluates no variable that was skipped."""
+    found = [Obligation(rule, undefined_variables=False)]
+    if undefined_variables and rule.rhs is not None:
+        found.append(Obligation(rule, undefined_variables=True))
+    return found
+
+
+def prove_rule(rule: Rule, undefined_variables: bool = True) -> Check:
+    """Proves or refutes the claim in `Rule`'s docstring.
+
+    Without `undefined_variables`, a variable stands for a value and not for a term that may be undefined.
+    """
+    solutions = []
+    for obligation in obligations(rule, undefined_variables):
+        solutions.append(found := solve(obligation.failure))
+        if found.status == "sat":
+            example = obligation.counterexample(smaller(obligation.failure, found.point))
+            return Check("refuted", example, found.method)
+    if any(found.status == "unknown" for found in solutions):
+        return Check("unknown")
+    return Check("proved", method=solutions[0].method)
+
+
+def never_applies(rule: Rule) -> bool:
+    """Whether the guard is proved false wherever the left side is defined."""
+    return solve(Obligation(rule, undefined_variables=False).applies).status == "unsat"
+
+
+def require_proved(rules: Iterable[Rule]) -> None:
+    """Raises EqsatError unless every rule is proved. A rule that was proved before is not proved again."""
+    for rule in rules:
+        key = cache.key(obligation.failure for obligation in obligations(rule))
+        if cache.is_proved(key):
+            continue
+        check = prove_rule(rule)
+        if check.status == "refuted":
+            raise EqsatError(f"{rule.place}: rule {rule.name} is refuted: {check.counterexample}")
+        if check.status == "unknown":
+            raise EqsatError(
+                f"{rule.place}: rule {rule.name} was neither proved nor refuted, so it cannot be used"
+            )
+        cache.note_proved(key)
