@@ -47,3 +47,14 @@ def ask_z3(formula: Term, steps: int, **settings: int) -> Solution:
                 z3.is_true(value) if variable.type is BOOL else int(Decimal(value.as_string()))
             )
     return Solution("sat", point)
+
+
+class Budget:
+    """How many more times one proof may call Z3."""
+
+    def __init__(self, calls: int) -> None:
+        self.calls = calls
+
+    def ask(self, formula: Term, steps: int) -> Solution:
+        self.calls -= 1
+        return ask_z3(formula, steps) if self.calls >= 0 else UNKNOWN

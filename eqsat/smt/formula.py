@@ -102,12 +102,11 @@ def replace(formula: Term, replacements: Mapping[Term, Term]) -> Term:
     return new[formula]
 
 
-def is_linear(formula: Term) -> bool:
-    return not any(
-        term.args[1].op is not ops.CONST and (term.op is not ops.MUL or term.args[0].op is not ops.CONST)
-        for term in walk(formula)
-        if term.op is ops.MUL or term.op in ops.DIVISIONS
-    )
+def is_nonlinear(term: Term) -> bool:
+    """Whether the top operator multiplies two unknowns or divides by one."""
+    if term.op is ops.MUL:
+        return all(arg.op is not ops.CONST for arg in term.args)
+    return term.op in ops.DIVISIONS and term.args[1].op is not ops.CONST
 
 
 def smtlib(formula: Term) -> tuple[str, dict[str, Term]]:

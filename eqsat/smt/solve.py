@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
-from eqsat.smt.backend import UNKNOWN, Point, Solution, ask_z3
-from eqsat.smt.formula import all_of, within
+from collections.abc import Iterator
+
+from eqsat.smt.backend import UNKNOWN, UNSAT, Budget, Point, Solution, ask_z3
+from eqsat.smt.cases import refute_by_cases
+from eqsat.smt.formula import all_of, is_nonlinear, within
 from eqsat.terms.evaluate import evaluate_all
 from eqsat.terms.term import Term, variables, walk
 from eqsat.terms.types import BOOL
 
-_QUICK, _PATIENT = 30_000, 1_000_000
+_QUICK, _PATIENT = 30_000, (300_000, 1_000_000, 5_000_000)  # Z3's steps
 _BOXES = (1, 2, 4, 16, 256)
 
 
-def solve(formula: Term) -> Solution:
-    """Whether `formula` can hold, and where."""
-    for steps in (_QUICK, _PATIENT):
-        found = ask_z3(formula, steps)
-        if found.status != "unknown":
-            return found._replace(method="z3")
-    return UNKNOWN
+def solve(formula: Term, patient: bool = True) -> Solution:
+    """Whether `formula` can hold, and where. A search that tries many formulas should not be `patient`."""
+    attempts = _attempts(formula, patient)
+    return next(
+        (found._replace(method=name) for name, found in attempts if found.status != "unknown"), UNKNOWN
+    )
+
+
+def _attempts(formula: Term, patient: bool) -> Iterator[tuple[str, Solution]]:
+    yield "z3", ask_z3(formula, _QUICK)
+    if any(map(is_nonlinear, walk(formula))):
+        yield "cases", UNSAT if refute_by_cases(formula, Budget(400 if patient else 40)) else UNKNOWN
+        for size in _BOXES[1:] if patient else _BOXES[2:3]:
+            found = ask_z3(_boxed(formula, size), 4 * _QUICK)
+            yield "small values", found if found.status == "sat" else UNKNOWN
+    for seed, steps in enumerate(_PATIENT if patient else _PATIENT[:1]):
+        yield "z3", ask_z3(formula, steps, random_seed=seed)
 
 
 def _boxed(formula: Term, size: int) -> Term:
