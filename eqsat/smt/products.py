@@ -10,18 +10,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial, reduce
-from itertools import combinations
+from itertools import combinations, islice
 
 from eqsat.smt.backend import Budget
 from eqsat.smt.formula import ZERO, all_of, at_most, build, equal, implies, negation
 from eqsat.smt.polynomial import Polynomial, cofactor
 from eqsat.terms import ops
+from eqsat.terms.evaluate import evaluate
 from eqsat.terms.term import Term, const, var
 
 MAX_TERMS = 200  # in one polynomial
 _MAX_CONSTRAINTS = 80
 _MAX_LEMMAS = 1_500
-_STEPS = 400_000
+_STEPS = 4_000_000
 
 
 class TooLarge(Exception):
@@ -66,10 +67,28 @@ def is_impossible(system: System, budget: Budget) -> bool:
         *[_not_negative(p - 1) for p in system.positive],
     ]
     for lemmas in _rounds(system):
-        known += [lemma for lemma, _ in zip(lemmas, range(_MAX_LEMMAS), strict=False)]
-        if budget.ask(all_of(dict.fromkeys(known)), _STEPS).status == "unsat":
+        known += islice(lemmas, _MAX_LEMMAS)
+        formula = all_of(dict.fromkeys(known))
+        if budget.ask(formula, _STEPS).status == "unsat":
             return True
-    return False
+    # Two quotients that turn out equal can be merged, and then so are all their products.
+    equations = _forced_zero(formula, system, budget)
+    system.zero += equations
+    return bool(equations) and is_impossible(system, budget)
+
+
+def _forced_zero(formula: Term, system: System, budget: Budget) -> list[Polynomial]:
+    """Differences of quotients that are zero at every solution of `formula`, each defining a variable."""
+    given = _directions(system.polynomials())
+    quotients = _directions(p.quotient(d) for d in system.positive if d.degree for p in given)
+    guesses = [t for t in quotients + _pairs(quotients) if t.solved()]
+    while guesses:
+        all_zero = all_of(equal(_linear(t), ZERO) for t in guesses)
+        found = budget.ask(all_of([formula, negation(all_zero)]), _STEPS)
+        if found.status != "sat":
+            return guesses if found.status == "unsat" else []
+        guesses = [t for t in guesses if evaluate(_linear(t), found.point) == 0]
+    return []
 
 
 def _multiples_of_zero(system: System) -> list[Polynomial]:
