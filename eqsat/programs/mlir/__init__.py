@@ -1,0 +1,1 @@
+"""The affine operations of an MLIR module, through MLIR's own bindings."""

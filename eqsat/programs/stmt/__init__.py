@@ -1,0 +1,1 @@
+"""Halide's lowered statements, as `compile_to_lowered_stmt` writes them."""
