@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial, reduce
 
 from eqsat.errors import EqsatError
 from eqsat.language.rule import Rule, is_literal_name
 from eqsat.smt import cache
 from eqsat.smt.backend import Point
 from eqsat.smt.encode import Encoding
-from eqsat.smt.formula import all_of, equal, negation
+from eqsat.smt.formula import all_of, build, equal, negation, smtlib
 from eqsat.smt.result import Check, Counterexample, value_at
 from eqsat.smt.solve import smaller, solve
+from eqsat.terms import ops
 from eqsat.terms.printer import show
 from eqsat.terms.term import TRUE, Term
 
@@ -69,6 +71,13 @@ def prove_rule(rule: Rule, undefined_variables: bool = True) -> Check:
 def never_applies(rule: Rule) -> bool:
     """Whether the guard is proved false wherever the left side is defined."""
     return solve(Obligation(rule, undefined_variables=False).applies).status == "unsat"
+
+
+def smt2_script(rule: Rule, undefined_variables: bool = True) -> str:
+    """The rule's claim for any SMT-LIB solver, which answers `unsat` if the rule holds."""
+    failures = [obligation.failure for obligation in obligations(rule, undefined_variables)]
+    commands = smtlib(reduce(partial(build, ops.OR), failures))[0]
+    return f"; {' '.join(f'{rule.place} {rule}'.split())}\n(set-logic QF_NIA)\n{commands}(check-sat)\n"
 
 
 def require_proved(rules: Iterable[Rule]) -> None:
