@@ -1,0 +1,75 @@
+# make run      proves the rules, simplifies the bundled corpora, and writes a table and plots to out/run
+# make test     lints, checks types, runs the tests and proves the rules
+# make results  writes all of results/ again; `make study-NAME report` does so for one study
+#
+# PYTHON=python3.12       the Python that .venv is made from
+# PY=path/to/python       use this environment as it is, and install nothing
+# CASES="a.jsonl ..."     case files for the studies, besides the bundled corpora
+# FLAGS="--sample 20"     options for the studies
+# HALIDE_SOURCE=folder    a checkout of Halide 21, whose rules the audit reads
+
+PYTHON ?= python3
+STUDIES := headline facts peers effort ablation extraction scaling calls
+
+ifdef PY
+needs =
+else
+PY := .venv/bin/python
+needs = .venv/installed-$(1)
+endif
+EXTRAS_test := [dev,sympy,mlir,halide,dask]
+EXTRAS_results := [sympy,mlir,halide,dask,isl,tvm]
+
+# Proofs, checked answers and fonts are cached in out/ and not in the user's home.
+RUN := XDG_CACHE_HOME="$(CURDIR)/out/cache" $(PY) -m
+
+.PHONY: run test results soundness programs fixed-point speed report
+.NOTPARALLEL:  # most of these targets measure time
+.PRECIOUS: .venv/installed-%
+
+run: $(call needs,run)
+	$(RUN) eqsat verify
+	$(RUN) eqsat bench experiments/corpora/*.jsonl -o out/run --overwrite
+	$(RUN) eqsat plot out/run
+
+test: $(call needs,test)
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+	$(PY) -m pytest -q
+	$(PY) -m eqsat verify
+
+results: $(STUDIES:%=study-%) programs fixed-point speed soundness report
+
+study-%: $(call needs,results)
+	$(RUN) experiments.study_$* $(CASES) $(FLAGS)
+
+programs: $(call needs,results)
+	$(RUN) experiments.study_programs
+
+fixed-point: $(call needs,results)
+	$(RUN) experiments.study_fixed_point
+
+speed: $(call needs,results)
+	$(RUN) experiments.speed
+
+soundness: $(call needs,results)
+	$(RUN) verify.prove_library
+	$(RUN) verify.mutate
+	$(RUN) verify.fuzz
+ifdef HALIDE_SOURCE
+	$(RUN) verify.audit_halide "$(HALIDE_SOURCE)" --version 21.0.0
+else
+	@echo "HALIDE_SOURCE is not set, so results/halide_audit.csv stays as it is"
+endif
+
+report: $(call needs,results)
+	$(RUN) experiments.report
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("eqsat needs Python 3.11 or later; set PYTHON=")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed-%: pyproject.toml | .venv/pyvenv.cfg
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check --editable '.$(EXTRAS_$*)'
+	@touch $@

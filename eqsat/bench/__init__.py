@@ -1,0 +1,1 @@
+"""Benchmarks: run an engine over case files in worker processes, then tabulate, compare and plot."""
