@@ -7,14 +7,14 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from eqsat.cli.program_options import add_program_options, print_notes, program_from, write_output
+from eqsat.cli.program_options import FILE_HELP, add_program_options, print_notes, program_from, write_output
 from eqsat.errors import EqsatError
-from eqsat.programs.harvest import MOST_FACTS, cases_of
+from eqsat.programs.cases import MOST_FACTS, cases_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="a Halide .stmt or MLIR file, or - for standard input")
+    add("files", nargs="+", metavar="FILE", help=FILE_HELP)
     add("-o", "--output", metavar="OUT", help="the case file to write (default: standard output)")
     facts = "keep this many facts a case, the nearest (default: %(default)s)"
     add("--most-facts", type=int, default=MOST_FACTS, metavar="N", help=facts)

@@ -10,6 +10,8 @@ from shutil import copymode
 
 from eqsat.programs.program import FORMATS, Program, encoded, open_program, origin_of, read_text
 
+FILE_HELP = "a Halide .stmt or MLIR file, or - for standard input"
+
 
 def add_program_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -22,8 +24,7 @@ def add_program_options(parser: ArgumentParser) -> None:
 
 
 def program_from(path: str, args: Namespace) -> Program:
-    share, target = not getattr(args, "no_share", False), getattr(args, "target", None)
-    return open_program(read_text(path), origin_of(path), args.format, args.halide_version, share, target)
+    return open_program(read_text(path), origin_of(path), args.format, args.halide_version)
 
 
 def print_notes(notes: list[str]) -> None:

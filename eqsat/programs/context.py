@@ -22,6 +22,7 @@ class Variable:
     bits: int | None  # of the signed type that holds it
     varies: bool  # whether it can take several values in one run of the program
     definition: Term | None = None
+    computed: Evaluated | None = None  # the definition, as the input computes it
     low: Term | None = None
     high: Term | None = None
 

@@ -26,11 +26,6 @@ class Linear(NamedTuple):
     atoms: dict[Term, int]  # with their coefficients, none of them zero
     offset: int = 0
 
-    @property
-    def key(self) -> frozenset[tuple[Term, int]]:
-        """Equal for two sums that differ by a constant."""
-        return frozenset(self.atoms.items())
-
     def plus(self, other: Linear, times: int = 1) -> Linear:
         atoms = dict(self.atoms)
         for atom, coefficient in other.atoms.items():

@@ -37,14 +37,14 @@ class Program(Protocol):
     def counts(self) -> Counter[str]:
         """How many it has of each kind in `COUNTED`."""
 
-    def optimise(self, rewriter: Rewriter) -> Counter[str]:
+    def optimise(self, rewriter: Rewriter, share: bool, target: str | None) -> Counter[str]:
         """Changes the program in place, and counts the changes to its structure by kind."""
 
     def text(self) -> str: ...
 
 
 def read_text(path: str | PathLike[str]) -> str:
-    """A file, or standard input for `-`. A GPU kernel inside a .stmt file can hold any bytes, which are kept."""
+    """A file, or standard input for `-`. Any bytes are kept, since a GPU kernel can hold them."""
     data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     return data.decode("utf-8-sig", "surrogateescape")
 
@@ -62,10 +62,8 @@ def open_program(
     origin: str = "<input>",
     format: Format | None = None,
     halide_version: int | str | None = None,
-    share: bool = True,
-    target: str | None = None,
 ) -> Program:
-    """Reads `text`. Its format is as given, or else follows from the suffix of `origin` or from how it starts."""
+    """Reads `text`. By default its format follows from the suffix of `origin`, or from how it starts."""
     if first := _NEWLINE.search(text):
         text = text.replace(first[0], "\n")
     if "\0" in text[:2] or text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
@@ -77,9 +75,7 @@ def open_program(
     if chosen == "stmt":
         from eqsat.programs.stmt.program import StmtProgram
 
-        return StmtProgram(text, origin, halide_version, share, target)
-    if target:
-        raise EqsatError("a target applies to the vector arithmetic of a .stmt file, not to MLIR")
+        return StmtProgram(text, origin, halide_version)
     try:
         from eqsat.programs.mlir.program import MlirProgram
     except ModuleNotFoundError as error:

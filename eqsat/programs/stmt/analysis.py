@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from eqsat.limits import deep_recursion
-from eqsat.programs.context import Context
+from eqsat.programs.context import Context, Evaluated
 from eqsat.programs.stmt.arithmetic import OPERATORS, ExprSite, Frame, is_widening, operand_type
 from eqsat.programs.stmt.closures import Closure, Task, find_closures
 from eqsat.programs.stmt.ir import Expr, Module, Stmt, Symbol
@@ -123,6 +123,8 @@ class Analysis:
                 self.context = self.context.within(variable, known.low, known.high)
         elif value:
             self.context = self.context.let(variable, value)
+            if site := self.sites.get(node):
+                self.context.names.variables[variable].computed = Evaluated(site.term, site.integer.bits)
 
     def _loop(self, statement: Stmt) -> None:
         for node in statement.exprs:

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from eqsat.programs.stmt import ir
 from eqsat.programs.stmt.ir import UNPACK, Expr, Function, Module, Stmt, Symbol
@@ -88,7 +89,7 @@ def find_closures(module: Module) -> dict[Stmt, Closure]:
     functions = {name: function for name, function in functions.items() if references[name] == 1}
     for function in module.functions:
         for block in [function.body, *[inner for s in ir.statements(function.body) for inner in s.blocks]]:
-            for pack, start in zip(block, block[1:], strict=False):
+            for pack, start in pairwise(block):
                 if pack.kind == start.kind == "let" and (
                     closure := _closure(pack, start.exprs[0], functions)
                 ):

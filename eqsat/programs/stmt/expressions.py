@@ -9,7 +9,7 @@ from typing import NoReturn
 from eqsat.errors import LimitError, SourceError
 from eqsat.limits import MAX_TOKENS
 from eqsat.programs.stmt import ir
-from eqsat.programs.stmt.ir import BRANCHES, COMPARISONS, Expr, Symbol
+from eqsat.programs.stmt.ir import BRANCHES, COMPARISONS, LEVELS, Expr, Symbol
 from eqsat.programs.stmt.types import (
     BOOL,
     HANDLE,
@@ -33,11 +33,6 @@ _INTEGER = re.compile(r"(-?[0-9]{1,30})(?:_([iu])([0-9]{1,2}))?")
 _FLOAT = re.compile(r"-?(?:\d+\.\d+(?:e[-+]\d+)?|inf|nan)([fh]?)")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _BROADCAST = re.compile(r"x([0-9]{1,9})")
-_LEVELS = {
-    operator: level
-    for level, operators in enumerate(["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "+ -", "* / %"], 1)
-    for operator in operators.split()
-}
 _ARITIES = {"min": (2,), "max": (2,), "select": (3,), "ramp": (3,), "if_then_else": (2, 3), "require": (3,)}
 _SHUFFLES = frozenset(
     [
@@ -145,7 +140,7 @@ class ExpressionReader:
         if level == 1 and self.tokens[-1] == "if" and left.kind == "load" and len(left.args) == 1:
             self.tokens.pop()
             left.args.append(self.operand())
-        while (found := _LEVELS.get(self.tokens[-1], 0)) >= level:
+        while (found := LEVELS.get(self.tokens[-1], 0)) >= level:
             operator = self.tokens.pop()
             right = self.expression(found + 1)
             type_ = left.type if left.type == right.type else _unify(left, right)

@@ -8,6 +8,12 @@ from dataclasses import dataclass, field
 
 from eqsat.programs.stmt.types import BOOL, INT32, Type
 
+# How tightly each infix operator binds.
+LEVELS = {
+    operator: level
+    for level, operators in enumerate(["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "+ -", "* / %"], 1)
+    for operator in operators.split()
+}
 COMPARISONS = frozenset(["<", "<=", ">", ">=", "==", "!="])
 BRANCHES = frozenset(["branch", "if_then_else"])
 LOOPS = frozenset(
@@ -111,6 +117,12 @@ class Stmt:
         assert self.bound is not None
         return self.bound
 
+    def is_lazy_operand(self, position: int) -> bool:
+        """Whether this expression may go unevaluated when the statement runs."""
+        if self.kind == "store":
+            return position == 1 and len(self.exprs[0].args) == 2
+        return self.kind == "allocate" or (self.kind == "assert" and position == 1)
+
 
 @dataclass(eq=False)
 class Function:
@@ -192,3 +204,11 @@ def statements(block: list[Stmt]) -> Iterator[Stmt]:
 
 def has_effects(*roots: Expr) -> bool:
     return any(node.kind == "load" or node.is_impure_call for node in nodes(*roots))
+
+
+def all_nodes(block: list[Stmt]) -> list[Expr]:
+    return nodes(*[node for statement in statements(block) for node in statement.exprs])
+
+
+def names_used(*roots: Expr) -> set[Symbol]:
+    return {node.symbol for node in nodes(*roots) if node.kind == "name" or node.kind == "load"}

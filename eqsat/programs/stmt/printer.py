@@ -3,16 +3,9 @@
 from __future__ import annotations
 
 from eqsat.limits import deep_recursion
-from eqsat.programs.stmt.ir import Expr, Function, Module, Stmt
+from eqsat.programs.stmt.ir import LEVELS, Expr, Function, Module, Stmt
 
-_INFIX = {
-    "*": "*",
-    "/": "/",
-    **{
-        operator: f" {operator} "
-        for operator in ["+", "-", "%", "<", "<=", ">", ">=", "==", "!=", "&&", "||", "&", "|", "^"]
-    },
-}
+_INFIX = {operator: operator if operator in "*/" else f" {operator} " for operator in LEVELS}
 _INDENTED_TWICE = ("atomic", "hoisted_storage", "streaming_")
 
 

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 
 from eqsat.errors import EqsatError
+from eqsat.programs.bounds import Touched
+from eqsat.programs.rewriter import Rewriter
 from eqsat.programs.site import Site
+from eqsat.programs.stmt import ir
+from eqsat.programs.stmt.accesses import touches
 from eqsat.programs.stmt.analysis import Analysis, LoopBound
+from eqsat.programs.stmt.arithmetic import OPERATORS
+from eqsat.programs.stmt.branches import lift_branches, make_selects_lazy, prices_control_flow
+from eqsat.programs.stmt.ir import Stmt
+from eqsat.programs.stmt.loops import trim_loops, trip_goals
 from eqsat.programs.stmt.printer import show_stmt
+from eqsat.programs.stmt.pruning import Pruner, Trips, drop_unused
 from eqsat.programs.stmt.reader import read_stmt
+from eqsat.programs.stmt.renaming import Renamer
+from eqsat.programs.stmt.sharing import Sharer
+from eqsat.terms.term import TRUE
 
 LAST_WITH_EXTENTS = 21
 
@@ -16,12 +29,10 @@ LAST_WITH_EXTENTS = 21
 class StmtProgram:
     dialect = "halide"
 
-    def __init__(
-        self, text: str, origin: str, version: int | str | None, share: bool, target: str | None
-    ) -> None:
+    def __init__(self, text: str, origin: str, version: int | str | None) -> None:
         self.module = read_stmt(text, origin)
         self.analysis = Analysis(self.module, _loop_bound(version))
-        self.notes = []
+        self.notes: list[str] = []
         if version is None and self.analysis.loops:
             self.notes.append(
                 "without --halide-version, loops give only what holds for both (min, extent) and (min, max)"
@@ -29,6 +40,76 @@ class StmtProgram:
 
     def sites(self) -> Iterable[Site]:
         return self.analysis.sites.values()
+
+    def touches(self) -> Iterable[Touched]:
+        return touches(self.analysis)
+
+    def counts(self) -> Counter[str]:
+        """Scalar operators of every type, with the `if`s and branches."""
+        body = [statement for function in self.module.functions for statement in function.body]
+        nodes = ir.all_nodes(body)
+        counts = Counter([node.kind for node in nodes if node.kind in OPERATORS and node.type.lanes == 1])
+        counts["if"] = sum(statement.kind == "if" for statement in ir.statements(body))
+        counts["if"] += sum(len(node.args) // 2 for node in nodes if node.is_branch)
+        counts["all"] = counts.total()
+        return counts
+
+    def optimise(self, rewriter: Rewriter, share: bool, target: str | None) -> Counter[str]:
+        module, analysis = self.module, self.analysis
+        changes: Counter[str] = Counter()
+        trips = self._rewrite(rewriter)
+        pruner = Pruner(module, trips, {closure.pack for closure in analysis.closures.values()}, changes)
+        for function in module.functions:
+            function.body = pruner.block(function.body)
+        self._drop_unstarted_tasks()
+        if analysis.loop_bound:
+            trim_loops(analysis, rewriter, changes)
+        for function in module.functions:
+            if prices_control_flow(rewriter.cost):
+                make_selects_lazy(function.body, rewriter.cost, changes)
+                lift_branches(function.body, analysis.closures, changes)
+        self._drop_unused(changes)
+        for function in module.functions:
+            if share:
+                function.body = Sharer(module, analysis.closures, changes).block(function.body)
+            Renamer(module).block(function.body)
+        return changes
+
+    def _rewrite(self, rewriter: Rewriter) -> dict[Stmt, Trips]:
+        """Simplifies every expression, and returns the loops that run never or once."""
+        sites, goals = self.analysis.sites.values(), trip_goals(self.analysis)
+        rewriter.run(sites, [goal for _, _, goal in goals])
+        for site in sites:
+            if site.result:
+                rewriter.keep(site)
+                site.node.become(site.written(site.result))
+        for _, _, goal in goals:
+            if goal.proved:
+                rewriter.confirm(goal.term, TRUE, goal.context.facts, goal.line)
+        return {loop: trips for loop, trips, goal in goals if goal.proved}
+
+    def _drop_unstarted_tasks(self) -> None:
+        closures = self.analysis.closures
+        remaining = {s for function in self.module.functions for s in ir.statements(function.body)}
+        dead = set()
+        for start in reversed(list(closures)):
+            if start not in remaining:
+                for task in closures.pop(start).tasks:
+                    dead.add(task.function)
+                    remaining.difference_update(ir.statements(task.function.body))
+        self.module.items = [item for item in self.module.items if item not in dead]
+
+    def _drop_unused(self, changes: Counter[str]) -> None:
+        """Tasks come before their callers, which then pack only what is still unpacked."""
+        done = set()
+        for closure in self.analysis.closures.values():
+            for task in closure.tasks:
+                task.function.body = drop_unused(task.function.body, set(), changes)
+                done.add(task.function)
+            closure.repack(self.module)
+        for function in self.module.functions:
+            if function not in done:
+                function.body = drop_unused(function.body, set(), changes)
 
     def text(self) -> str:
         return show_stmt(self.module)

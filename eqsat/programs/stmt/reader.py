@@ -46,7 +46,7 @@ class _Reader(ExpressionReader):
         return self.module
 
     def embedded_source(self, header: str) -> str:
-        """A GPU kernel's source, which has braces of its own: it ends at the one before Halide's next item."""
+        """A GPU kernel's source has braces of its own. It ends at the one before Halide's next item."""
         closing = None
         for index in range(self.line, len(self.lines)):
             line = self.lines[index]

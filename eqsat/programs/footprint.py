@@ -1,0 +1,151 @@
+"""The part of each buffer that is read and written."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple, Unpack
+
+from eqsat.api.scope import Declarations, Scope, Source
+from eqsat.engine.facts import Facts
+from eqsat.engine.query import Query
+from eqsat.errors import EqsatError
+from eqsat.limits import deep_recursion
+from eqsat.programs.bounds import Bounder, Touched
+from eqsat.programs.context import Context, Variable, conjuncts
+from eqsat.programs.linear import fold
+from eqsat.terms import ops
+from eqsat.terms.ops import DEFAULT_DIALECT, dialect_named
+from eqsat.terms.printer import show
+from eqsat.terms.term import Term, var, variables
+from eqsat.terms.types import BOOL, INT
+
+_NEAREST_CONDITIONS = 1000
+
+
+class Interval(NamedTuple):
+    """Inclusive; None on a side with no bound."""
+
+    low: Term | None
+    high: Term | None
+
+
+@dataclass(frozen=True)
+class Region:
+    buffer: str
+    writes: bool
+    intervals: tuple[Interval, ...]  # one for each dimension
+    when: tuple[Term, ...]  # the conditions on parameters under which these accesses happen
+    dialect: str
+
+    def __str__(self) -> str:
+        def shown(term: Term | None, otherwise: str) -> str:
+            return show(term, self.dialect) if term else otherwise
+
+        box = " x ".join(f"[{shown(low, '-inf')}, {shown(high, 'inf')}]" for low, high in self.intervals)
+        when = f" when {show(fold(ops.AND, self.when), self.dialect)}" if self.when else ""
+        return f"{'write' if self.writes else 'read'} {self.buffer} {box or '[]'}{when}"
+
+
+@dataclass(frozen=True)
+class Access:
+    """One access, with an index for each dimension, that happens where all its guards hold."""
+
+    buffer: str
+    indices: Sequence[Source]
+    guards: Sequence[Source] = field(default=())
+    writes: bool = False
+
+
+def access_regions(
+    accesses: Iterable[Access],
+    loops: Mapping[str, tuple[Source, Source]],
+    facts: Iterable[Source] = (),
+    dialect: str = DEFAULT_DIALECT,
+    **options: Unpack[Declarations],
+) -> list[Region]:
+    """The regions of accesses in one loop nest. `loops` has each counter's inclusive bounds, outermost first."""
+    scope = Scope(facts, dialect, **options)
+    context = Context()
+    known = context.names.variables
+
+    def read(source: Source, is_condition: bool = False) -> Term:
+        term = scope.read(source, BOOL if is_condition else INT)
+        for variable in variables(term):
+            known.setdefault(variable, Variable(len(known), None, varies=False))
+        return term
+
+    for name, (low, high) in loops.items():
+        bounds = read(low), read(high)
+        if var(name) in known:
+            raise EqsatError(f"a bound uses {name} outside its loop; list the loops outermost first")
+        context = context.loop(read(var(name)), *bounds)
+    for fact in scope.facts:
+        context = context.assume(read(fact, is_condition=True))
+    touches = []
+    for access in accesses:
+        guarded = context
+        for guard in [access.guards] if isinstance(access.guards, str) else access.guards:
+            guarded = guarded.arm(read(guard, is_condition=True))
+        indices = [access.indices] if isinstance(access.indices, str) else access.indices
+        touches.append(Touched(access.buffer, access.writes, tuple(map(read, indices)), guarded))
+    return regions_of(touches, scope)
+
+
+@deep_recursion
+def regions_of(touches: Iterable[Touched], scope: Scope) -> list[Region]:
+    """One region for each buffer, direction and set of conditions on parameters, in order of first use."""
+    touches = list(touches)
+    if not touches:
+        return []
+    bounder = Bounder(touches[0].context.names, dialect_named(scope.dialect).div)
+    groups: dict[tuple[str, bool, int, tuple[Term, ...]], list[Touched]] = defaultdict(list)
+    fixed = _FixedConditions(bounder)
+    for touched in touches:
+        when = tuple(term for term, chosen in fixed.at(touched.context).items() if chosen)
+        groups[touched.buffer, touched.writes, len(touched.indices), when].append(touched)
+    boxes, queries = [], []
+    for members in groups.values():
+        held = [fixed.at(touched.context) for touched in members]
+        facts = Facts([term for term in held[0] if all(term in other for other in held)])
+        intervals = [[bounder.interval(index, t.context) for index in t.indices] for t in members]
+        box = [_hull(dimension) for dimension in zip(*intervals, strict=True)]
+        boxes.append(box)
+        queries += [Query(bound, facts, scope.dialect) for interval in box for bound in interval if bound]
+    simplified = (result.term for result in scope.simplify_many(queries))
+    return [
+        Region(
+            buffer,
+            writes,
+            tuple(Interval(*[b and next(simplified) for b in i]) for i in box),
+            when,
+            scope.dialect,
+        )
+        for (buffer, writes, _, when), box in zip(groups, boxes, strict=True)
+    ]
+
+
+def _hull(intervals: Sequence[tuple[Term | None, Term | None]]) -> Interval:
+    lows, highs = (dict.fromkeys(side) for side in zip(*intervals, strict=True))
+    return Interval(
+        None if None in lows else fold(ops.MIN, lows), None if None in highs else fold(ops.MAX, highs)
+    )
+
+
+class _FixedConditions:
+    """The conditions on parameters alone, outermost first, each with whether a branch chose it."""
+
+    def __init__(self, bounder: Bounder) -> None:
+        self.bounder = bounder
+        self._parts: dict[Term, list[Term]] = {}
+
+    def at(self, context: Context) -> dict[Term, bool]:
+        found = {}
+        for term, chosen in reversed([*islice(context.conditions(), _NEAREST_CONDITIONS)]):
+            if term not in self._parts:
+                parts = conjuncts(self.bounder.linearizer.canonical(term))
+                self._parts[term] = [part for part in parts if not self.bounder.varies(part)]
+            found |= dict.fromkeys(self._parts[term], chosen)
+        return found

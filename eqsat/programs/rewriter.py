@@ -1,0 +1,151 @@
+"""Simplifies the sites of a program in batches, and keeps only the results that can be written back."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Unpack
+
+from eqsat.api.batch import UnsoundAnswer
+from eqsat.api.scope import Scope
+from eqsat.api.settings import Options
+from eqsat.engine.facts import Facts
+from eqsat.engine.query import Query
+from eqsat.programs.overflow import Obligations, OverflowGuard
+from eqsat.programs.site import Goal, Site
+from eqsat.terms import ops
+from eqsat.terms.term import FALSE, TRUE, Term, const, make, walk
+from eqsat.terms.types import INT
+
+Verdicts = dict[tuple[Term, Facts], bool]
+
+
+class Rewriter:
+    """Call it under `deep_recursion`."""
+
+    def __init__(self, dialect: str, **options: Unpack[Options]) -> None:
+        self.check = options.pop("check", False)  # only what is written back is checked
+        self.scope = Scope(dialect=dialect, **options)
+        self.cost = self.scope.settings.config.cost
+        self.checked: Counter[str] = Counter()
+        self.rewritten: list[Site] = []
+        self._guard: OverflowGuard | None = None
+
+    def run(self, sites: Iterable[Site], goals: Sequence[Goal] = ()) -> None:
+        """Fills in the `result` of each site that can be improved, and `proved` for each goal."""
+        sites = [site for site in sites if site.invented or not site.is_trivial]
+        doubtful: list[tuple[Site, Term, Obligations | None]] = []
+        for site, simplified in zip(sites, self._simplified(sites), strict=True):
+            if site.invented or self._improves(site, simplified):
+                obligations = self._obligations(site, simplified)
+                if obligations and not obligations.goals:
+                    site.result = simplified
+                else:
+                    doubtful.append((site, simplified, obligations))
+        questions = [(goal.term, goal.context.facts) for goal in goals]
+        for _, _, obligations in doubtful:
+            questions += [(goal, obligations.facts) for goal in obligations.goals] if obligations else []
+        verdicts = self._verdicts(questions)
+        for goal in goals:
+            goal.proved = verdicts.get((goal.term, goal.context.facts), False)
+        refused = []
+        for site, simplified, obligations in doubtful:
+            if obligations and all(verdicts.get((goal, obligations.facts)) for goal in obligations.goals):
+                site.result = simplified
+            elif not site.invented:
+                refused.append(site)
+        self._decide(refused)
+
+    def _simplified(self, sites: list[Site]) -> list[Term]:
+        queries = [Query(site.term, site.context.facts, self.scope.dialect) for site in sites]
+        distinct = list(dict.fromkeys(queries))
+        results = dict(zip(distinct, self.scope.simplify_many(distinct), strict=True))
+        return [results[query].term for query in queries]
+
+    def _verdicts(self, questions: list[tuple[Term, Facts]]) -> Verdicts:
+        distinct = list(dict.fromkeys(questions))
+        proofs = self.scope.prove_many([Query(*question, self.scope.dialect) for question in distinct])
+        return {
+            question: proof.verdict == "true"
+            for question, proof in zip(distinct, proofs, strict=True)
+            if proof.verdict in ("true", "false") and not proof.contradictory
+        }
+
+    def _improves(self, site: Site, term: Term) -> bool:
+        if term.op is ops.CONST:
+            return site.term.op is not ops.CONST
+        return term is not site.term and self.cost.of_tree(term) < self.cost.of_tree(site.term)
+
+    def _obligations(self, site: Site, term: Term) -> Obligations | None:
+        """What is left to prove before `term` can be written at `site`; None if it never can."""
+        if not site.accepts(term):
+            return None
+        if site.bits is None:
+            return Obligations([], site.context.facts)
+        self._guard = self._guard or OverflowGuard(site.context.names)
+        return self._guard.obligations(site, term)
+
+    def _decide(self, sites: list[Site]) -> None:
+        """The way out where the best term is refused: the input's own shape, less the choices that facts settle.
+
+        Every part that is left has the value that it had, so nothing new can overflow.
+        """
+        questions = [
+            (q, site.context.facts) for site in sites for part in walk(site.term) for q in _choices(part)
+        ]
+        verdicts = self._verdicts(questions)
+        for site in sites:
+            decided: dict[Term, Term] = {}
+            for part in walk(site.term):
+                answers = [verdicts.get((question, site.context.facts)) for question in _choices(part)]
+                decided[part] = _settled(part, [decided[arg] for arg in part.args], answers)
+            result = decided[site.term]
+            if self._improves(site, result) and site.accepts(result):
+                site.result = result
+
+    def keep(self, site: Site) -> None:
+        """Notes that a site's result goes into the program."""
+        self.confirm(site.term, site.best, site.context.facts, site.line)
+        if not site.invented:
+            self.rewritten.append(site)
+
+    def confirm(self, before: Term, after: Term, facts: Facts, line: int) -> None:
+        if not self.check:
+            return
+        from eqsat.smt.check import check_equal  # Z3 stays off the usual path
+
+        check = check_equal(before, after, facts)
+        if check.status == "refuted":
+            raise UnsoundAnswer(
+                f"Z3 refutes the rewrite of line {line} {check.counterexample}; please report it"
+            )
+        self.checked["confirmed" if check.status == "proved" else "unknown"] += 1
+
+
+def _choices(term: Term) -> list[Term]:
+    """The conditions that would settle what `term` is."""
+    if term.op is ops.MIN or term.op is ops.MAX:
+        a, b = term.args if term.op is ops.MIN else term.args[::-1]
+        return [make(ops.LE, a, b), make(ops.LE, b, a)]
+    is_test = term.type is not INT and (term.op is ops.VAR or any(arg.type is INT for arg in term.args))
+    return [term] if is_test else []
+
+
+def _settled(term: Term, args: list[Term], answers: list[bool | None]) -> Term:
+    op = term.op
+    if op is ops.MIN or op is ops.MAX:
+        if answers[0] or answers[1]:
+            return args[0] if answers[0] else args[1]
+    elif answers and answers[0] is not None:
+        return const(answers[0])
+    elif op is ops.SELECT and args[0].op is ops.CONST:
+        return args[1] if args[0].value else args[2]
+    elif op is ops.NOT and args[0].op is ops.CONST:
+        return const(not args[0].value)
+    elif op is ops.AND or op is ops.OR:
+        neutral, absorbing = (TRUE, FALSE) if op is ops.AND else (FALSE, TRUE)
+        if absorbing in args:
+            return absorbing
+        if neutral in args:
+            return args[1] if args[0] is neutral else args[0]
+    return make(op, *args) if args else term
