@@ -8,7 +8,7 @@ from pathlib import Path
 
 from eqsat.errors import EqsatError, SourceError
 from eqsat.language.marks import RULE_CALLS
-from eqsat.language.rule import STAGES, Rule, is_literal_name
+from eqsat.language.rule import DEFAULT_STAGE, STAGES, Rule, is_literal_name
 from eqsat.terms.ops import DEFAULT_DIALECT, DIALECTS
 from eqsat.terms.parser import UndeclaredBoolean, parse
 from eqsat.terms.term import TRUE, Term, variables
@@ -33,7 +33,7 @@ def read_rules(path: str | PathLike[str]) -> list[Rule]:
 
 
 def parse_rules(text: str, file: str = "<rules>", dialect: str = DEFAULT_DIALECT) -> list[Rule]:
-    settings = {"dialect": dialect, "stage": STAGES[0]}
+    settings = {"dialect": dialect, "stage": DEFAULT_STAGE}
     rules: dict[str, Rule] = {}
     for number, whole_line in enumerate(text.splitlines(), start=1):
         line = whole_line.partition("#")[0].rstrip()
@@ -77,6 +77,8 @@ def _parse_parts(match: re.Match[str], dialect: str) -> dict[str, Term]:
     types: dict[str, Type] = {}
     parts: dict[str, Term] = {}
     wanted = [part for part in ("lhs", "rhs", "guard", "trigger") if match[part] is not None]
+    if (alone := match["lhs"].strip()).isidentifier() and (match["rhs"] or "").strip() in ("true", "false"):
+        types[alone] = BOOL
     while len(parts) < len(wanted):
         part = wanted[len(parts)]
         is_claim = part == "guard" or (part == "lhs" and match["rhs"] is None)

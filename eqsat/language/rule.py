@@ -12,7 +12,8 @@ from eqsat.terms.term import TRUE, Term
 _LITERAL_NAME = re.compile(r"c\d+")
 
 # When a rewrite runs; see docs/rules.md. A stage never changes what a rule claims.
-STAGES = ("reduce", "explore", "polish", "split", "respell")
+STAGES = ("reduce", "unfold", "explore", "prune", "polish", "respell", "split")
+DEFAULT_STAGE = "explore"
 
 
 def is_literal_name(term: Term) -> bool:
@@ -48,7 +49,7 @@ class Rule:
     guard: Term = TRUE
     trigger: Term | None = None  # `for x / y`: the lemma is stated once for each such term
     dialect: str = ops.DEFAULT_DIALECT
-    stage: str = STAGES[0]
+    stage: str = DEFAULT_STAGE
     file: str = ""
     line: int = 0
 

@@ -1,0 +1,26 @@
+"""eqsat simplifies and proves the integer arithmetic inside compilers, under the facts in scope."""
+
+from eqsat.api.expr import Expr, boolean, integer, integers, maximum, minimum, select
+from eqsat.api.results import Proof, Simplification
+from eqsat.api.scope import Scope, bounds, divisible, prove, prove_many, simplify, simplify_many
+from eqsat.errors import EqsatError
+
+__all__ = [
+    "EqsatError",
+    "Expr",
+    "Proof",
+    "Scope",
+    "Simplification",
+    "boolean",
+    "bounds",
+    "divisible",
+    "integer",
+    "integers",
+    "maximum",
+    "minimum",
+    "prove",
+    "prove_many",
+    "select",
+    "simplify",
+    "simplify_many",
+]

@@ -1,0 +1,1 @@
+"""The engine: normal forms, the egglog encoding, the schedule and extraction."""

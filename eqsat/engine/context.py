@@ -1,0 +1,145 @@
+"""A place in a query: the facts that hold there, and the equalities that have been found under them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from eqsat.engine.nodes import Atom, Store, Sum, conjuncts
+from eqsat.engine.samples import Samples, Values
+from eqsat.terms import ops
+
+_MOST_ARM_FACTS = 24  # the innermost ones
+
+
+class Equality(NamedTuple):
+    left: Sum
+    right: Sum
+    stage: str  # of the rule that gave it
+
+
+class Context:
+    """The whole query, or an arm inside it. An arm sees its parent's facts and equalities, never the reverse."""
+
+    def __init__(self, store: Store, parent: Context | None = None) -> None:
+        self.store = store
+        self.parent = parent
+        self.root: Context = parent.root if parent else self
+        self.chain: tuple[Context, ...] = (self, *parent.chain) if parent else (self,)
+        self.conditions: tuple[Sum, ...] = ()  # of the enclosing arms
+        self.own_facts: list[Sum] = []
+        self.definitions: dict[Atom, Sum] = parent.definitions if parent else {}
+        self.arms: dict[Sum, Context] = {}
+        self.arms_left = 0  # only the root's counts
+        self.replacements: dict[Atom, Sum] = {}
+        self.alternatives: dict[Atom, list[Sum]] = {}  # sums that are zero, under the atoms they can remove
+        self.unfoldings: dict[Atom, Sum] = {}
+        self.explored: set[Sum] = set()  # the alternatives whose atoms the rules should see too
+        self._given: list[Sum] = []
+        self.visited: dict[str, set[Sum]] = {}  # by stage
+        self.verdicts: dict[Sum, bool] = {}
+        self.samples: Samples | None = None
+        self._valid: Values = None
+
+    @property
+    def facts(self) -> list[Sum]:
+        """Innermost first."""
+        if self.parent is None:
+            return self.own_facts
+        return [fact for arm in self.chain[:-1] for fact in arm.own_facts][
+            :_MOST_ARM_FACTS
+        ] + self.root.own_facts
+
+    def arm(self, atom: Atom, position: int) -> Context | None:
+        """Where an operand of `atom` is evaluated. None if the query has no contexts left to spend."""
+        taken_when = atom.op.arms.get(position)
+        if taken_when is None:
+            return self
+        return self.assuming(atom.args[0] if taken_when else self.store.negation(atom.args[0]))
+
+    def assuming(self, condition: Sum) -> Context | None:
+        found = self.arms.get(condition)
+        if found is None and self.root.arms_left:
+            self.root.arms_left -= 1
+            found = self.arms[condition] = Context(self.store, self)
+            found.conditions = (*self.conditions, condition)
+            found.assume(conjuncts(condition))
+        return found
+
+    def assume(self, conditions: Iterable[Sum]) -> None:
+        for condition in conditions:
+            self.own_facts.append(condition)
+            atom = condition.atom
+            if atom and atom.op is ops.EQ and len(atom.args) == 1:
+                self.give_equality(atom.args[0])
+
+    def give_equality(self, zero: Sum) -> None:
+        """Lets extraction use a fact. Trading a variable for a compound atom hardly ever pays."""
+        self._given.append(zero)
+        compound = [atom for atom, _ in zero.items if atom.args]
+        for atom in compound or [atom for atom, _ in zero.items]:
+            self.alternatives.setdefault(atom, []).append(zero)
+
+    def add(self, equality: Equality) -> None:
+        left, right, stage = equality
+        atom = left.atom
+        if atom and stage == "reduce":
+            self.replacements.setdefault(atom, right)
+            return
+        zero = self.store.add(left, right, -1)
+        if stage in ("unfold", "explore"):
+            self.explored.add(zero)
+        removable = {atom for atom, _ in left.items}
+        if atom and stage == "unfold":
+            self.unfoldings.setdefault(atom, right)
+            removable.update([atom for atom, _ in right.items if atom.args])  # so that it can fold again
+        for atom, _ in zero.items:
+            if atom in removable:
+                self.alternatives.setdefault(atom, []).append(zero)
+
+    def forget(self) -> None:
+        """Drops what rules have found, here and in every arm."""
+        given, self._given = self._given, []
+        self.replacements, self.alternatives, self.unfoldings, self.explored = {}, {}, {}, set()
+        for zero in given:
+            self.give_equality(zero)
+        for arm in self.arms.values():
+            arm.forget()
+
+    def replacement(self, atom: Atom) -> Sum | None:
+        for context in self.chain:
+            if atom in context.replacements:
+                return context.replacements[atom]
+        return None
+
+    def sampler(self) -> Samples:
+        root = self.root
+        if root.samples is None:
+            root.samples = Samples(self.store, root.definitions, root.own_facts)
+        return root.samples
+
+    def valid(self) -> Values:
+        """The sample points at which this context's facts hold."""
+        if self._valid is None:
+            samples = self.sampler()
+            self._valid = samples.valid
+            if self.parent:
+                self._valid = self.parent.valid()
+                for fact in self.own_facts:
+                    self._valid = self._valid & samples.truth(fact)
+        return self._valid
+
+    def is_plausible(self, claim: Sum) -> bool:
+        return not np.count_nonzero(self.sampler().truth(claim) < self.valid())
+
+    def only_value(self, value: Sum) -> int | None:
+        """The value that a sum has at every sample point, if it has but one."""
+        if not value.items:
+            return value.const
+        samples, where = self.sampler(), self.valid()
+        values = samples.of(value)[where]
+        if not len(values):
+            values = samples.of(value)[samples.nearly_valid]
+        return None if np.count_nonzero(values != values[0]) else int(values[0])

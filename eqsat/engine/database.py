@@ -1,0 +1,84 @@
+"""One egglog instance, with rows going in and out through files: ten times faster than program text."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from eqsat.engine.query import Profile
+
+_MOST_STALE_ROWS = 3_000
+
+
+class Database:
+    """Rules are loaded once. Rows pile up, which costs a small query less than clearing them would."""
+
+    def __init__(self, program: Iterable[str], output: str) -> None:
+        from egglog import bindings  # slow to import, and some queries never get this far
+
+        self._bindings: Any = bindings
+        self._egraph: Any = bindings.EGraph()
+        self._parsed: dict[str, Any] = {}
+        self._output = output
+        self._rows = 0
+        for command in program:  # one at a time, because egglog 13 parses in quadratic space
+            self._egraph.run_program(*self._egraph.parse_program(command))
+        self._run("(push)")
+
+    def clear_if_stale(self) -> bool:
+        is_stale = self._rows > _MOST_STALE_ROWS
+        if is_stale:
+            self._run("(pop) (push)")
+            self._rows = 0
+        return is_stale
+
+    def exchange(
+        self, folder: str, tables: dict[str, Sequence[str]], schedule: str, profile: Profile | None
+    ) -> list[str]:
+        """Inserts tab-separated rows, runs the schedule, and takes the output table's rows, as CSV."""
+        bindings, path = self._bindings, os.path.join(folder, "rows")
+        span = bindings.RustSpan("eqsat", 0, 0)
+        for table, rows in tables.items():
+            if rows:
+                with open(path, "wb", buffering=0) as file:
+                    file.write("\n".join(rows).encode())
+                self._egraph.run_program(bindings.Input(span, table, path))
+                self._rows += len(rows)
+                os.unlink(path)
+        outputs = self._run(schedule)
+        if profile is not None:
+            for output in outputs:
+                _record(output.report, profile)
+        csv = bindings.CSVPrintFunctionMode()
+        self._egraph.run_program(bindings.PrintFunction(span, self._output, None, path, csv))
+        with open(path, "rb", buffering=0) as file:
+            lines = file.read().decode().split()
+        os.unlink(path)
+        if lines:
+            self._run("(run forget 1)")
+        return lines
+
+    def _run(self, program: str) -> Any:
+        if program not in self._parsed:
+            self._parsed[program] = self._egraph.parse_program(program)
+        return self._egraph.run_program(*self._parsed[program])
+
+
+def rule_text(body: Iterable[str], head: Iterable[str], ruleset: str, name: str = "") -> str:
+    label = f' :name "{name}"' if name else ""
+    return f"(rule ({' '.join(body)}) ({' '.join(head)}) :ruleset {ruleset}{label})"
+
+
+def label(rule_name: str, number: int) -> str:
+    """A unique egglog name for a rule. Hexadecimal, so that no user's text is ever read as egglog."""
+    return f"rule-{rule_name.encode().hex()}-{number}"
+
+
+def _record(report: Any, profile: Profile) -> None:
+    matches = report.num_matches_per_rule
+    for name, spent in report.search_and_apply_time_per_rule.items():
+        if name.startswith("rule-"):
+            rule_name = bytes.fromhex(name.split("-")[1]).decode()
+            profile.rule_seconds[rule_name] += spent.total_seconds()  # type: ignore[assignment]
+            profile.rule_matches[rule_name] += matches.get(name, 0)

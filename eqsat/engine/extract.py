@@ -1,0 +1,149 @@
+"""Tree extraction: the cheapest sum that the known equalities allow.
+
+Operands are extracted first. Each equality is a sum that is zero, and adding a multiple of it can remove
+an atom, and cancel others. A short best-first search over such moves finds digits that recombine.
+"""
+
+from __future__ import annotations
+
+from heapq import heappop, heappush
+
+from eqsat.engine.context import Context
+from eqsat.engine.nodes import Atom, Sum
+from eqsat.engine.prices import Prices
+
+_PATIENCE = 3  # moves without a gain before the search of one sum ends
+_MOST_TERMS_TRIED = 20_000  # for one sum; a long one then keeps what its atoms gained alone
+_MOST_UNFOLDINGS = 8
+_LONG_SUM = 12
+
+
+class Extraction:
+    """One pass over one context. Equalities can be circular: a node that is under way stands for itself."""
+
+    def __init__(self, context: Context, prices: Prices, reached: dict[tuple[Context, Sum], None]) -> None:
+        self.reached = reached  # the atoms that exploring rules made and that the search came across
+        self._context = context
+        self._store = context.store
+        self._prices = prices
+        self._best: dict[Sum, Sum] = {}
+        self._settled: dict[Atom, Sum] = {}
+        self._origins: dict[Atom, list[Atom]] = {}  # the atoms that each was rebuilt from
+        self._arms: dict[Context, Extraction] = {}
+        self._has_alternatives = any([place.alternatives for place in context.chain])
+
+    def best(self, value: Sum) -> Sum:
+        found = self._best.get(value)
+        if found is None:
+            self._best[value] = value
+            found = self.settle(value)
+            if self._has_alternatives and found.items:
+                found = self._search(found)
+            self._best[value] = found
+            self._best.setdefault(found, found)
+        return found
+
+    def settle(self, value: Sum) -> Sum:
+        """`value` with each atom replaced, if a rule replaces it, or rebuilt over its best operands."""
+        settled, changed = self._settled, False
+        for atom, _ in value.items:
+            if atom not in settled:
+                settled[atom] = atom.alone
+                settled[atom] = self._settle_atom(atom)
+            changed = changed or settled[atom] is not atom.alone
+        if not changed:
+            return value
+        return self._store.combine([(settled[atom], k) for atom, k in value.items], value.const)
+
+    def _settle_atom(self, atom: Atom) -> Sum:
+        context = self._context
+        replacement = context.replacement(atom)
+        if replacement is not None:
+            return self.settle(replacement)
+        if not atom.args:
+            return atom.alone
+        if atom.op.arms:
+            args = tuple([self._best_in(context.arm(atom, i), arg) for i, arg in enumerate(atom.args)])
+        else:
+            args = tuple([self.best(arg) for arg in atom.args])
+        if args == atom.args:
+            return atom.alone
+        rebuilt = self.settle(self._store.apply(atom.op, args, atom.type))
+        for new, _ in rebuilt.items:
+            if new.op is atom.op:
+                self._origins.setdefault(new, []).extend((atom, *self._origins.get(atom, ())))
+        return rebuilt
+
+    def _best_in(self, arm: Context | None, value: Sum) -> Sum:
+        if arm is None:
+            return value
+        if arm is self._context:
+            return self.best(value)
+        if arm not in self._arms:
+            self._arms[arm] = Extraction(arm, self._prices, self.reached)
+        return self._arms[arm].best(value)
+
+    def _moves(self, atom: Atom) -> list[Sum]:
+        sources = (atom, *self._origins[atom]) if atom in self._origins else (atom,)
+        return [
+            zero for place in self._context.chain for a in sources for zero in place.alternatives.get(a, ())
+        ]
+
+    def _search(self, start: Sum) -> Sum:
+        store, price = self._store, self._prices.of
+        if not any([self._moves(atom) for atom, _ in start.items]):
+            return start
+        best, seen = start, {start}
+        queue = [(price(start), 0, start)]
+        for other in self._other_starts(start):
+            if other not in seen:
+                seen.add(other)
+                heappush(queue, (-1, len(seen), other))
+        patience, work = _PATIENCE + len(queue), _MOST_TERMS_TRIED
+        while queue and patience:
+            current = heappop(queue)[2]
+            patience -= 1
+            if price(current) < price(best):
+                best, patience = current, _PATIENCE + len(queue) * (work == _MOST_TERMS_TRIED)
+            for atom, k in current.items:
+                for move in self._moves(atom) if work > 0 else ():
+                    zero = self.settle(move)
+                    if move in self._context.explored:
+                        self._reach(zero)
+                    times = dict(zero.items).get(atom)
+                    if times and not k % times:
+                        work -= len(current.items)
+                        moved = store.add(current, zero, -k // times)
+                        if moved not in seen:
+                            seen.add(moved)
+                            heappush(queue, (price(moved), len(seen), moved))
+        return best
+
+    def _reach(self, value: Sum) -> None:
+        for atom, _ in value.items:
+            if atom.args:
+                self.reached[self._context, atom.alone] = None
+
+    def _other_starts(self, start: Sum) -> list[Sum]:
+        """The sum with every unfolding applied, in which digits cancel; and a long one improved atom by atom."""
+        if start.atom:
+            return []
+        current = start
+        for _ in range(_MOST_UNFOLDINGS):
+            parts = [(self._unfolding(atom), k) for atom, k in current.items]
+            previous, current = current, self._store.combine(parts, current.const)
+            if current is previous:
+                break
+        if len(start.items) < _LONG_SUM:
+            return [current]
+        return [current, self._store.combine([(self.best(a.alone), k) for a, k in start.items], start.const)]
+
+    def _unfolding(self, atom: Atom) -> Sum:
+        for place in self._context.chain:
+            for source in (atom, *self._origins.get(atom, ())):
+                if source in place.unfoldings:
+                    zero = self.settle(self._store.add(source.alone, place.unfoldings[source], -1))
+                    if (atom, 1) in zero.items:
+                        self._reach(zero)
+                        return self._store.add(atom.alone, zero, -1)
+        return atom.alone

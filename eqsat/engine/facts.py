@@ -1,0 +1,126 @@
+"""The facts in scope, indexed by variable so that a query reads only those that bear on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from eqsat.language.rule import conjuncts
+from eqsat.terms import ops
+from eqsat.terms.term import Term, walk
+
+_MOST_VISITS_PER_FACT = 8  # bounds the search when a variable is in thousands of facts
+
+
+class Fact(NamedTuple):
+    condition: Term
+    variables: tuple[Term, ...]
+    defines: Term | None  # the name in `name == value`
+    is_plain: bool  # has no min, max, select or division
+
+
+@lru_cache(maxsize=1 << 15)
+def _facts_in(condition: Term) -> list[Fact]:
+    found = []
+    for part in conjuncts(condition):
+        inside = walk(part)
+        names = [side for side in part.args if side.op is ops.VAR] if part.op is ops.EQ else []
+        variables = tuple(term for term in inside if term.op is ops.VAR)
+        is_plain = not any(term.op.costly for term in inside)
+        found.append(Fact(part, variables, names[0] if names else None, is_plain))
+    return found
+
+
+Index = dict[Term | None, list[Fact]]  # facts with no variable are under None
+
+
+class Facts:
+    """Immutable. A child shares its parent's facts and index."""
+
+    def __init__(self, conditions: Iterable[Term] = (), parent: Facts | None = None) -> None:
+        self.conditions = tuple(conditions)
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 1
+        self.count: int = len(self.conditions) + (parent.count if parent else 0)
+        self._blocks: dict[int, tuple[Index, Facts | None]] = {}
+
+    def __iter__(self) -> Iterator[Term]:
+        """Every condition, outermost first."""
+        scopes: list[Facts] = []
+        scope: Facts | None = self
+        while scope is not None:
+            scopes.append(scope)
+            scope = scope.parent
+        return (condition for scope in reversed(scopes) for condition in scope.conditions)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Facts, (tuple(self),)
+
+    def everything(self) -> list[Fact]:
+        return list(dict.fromkeys(fact for condition in self for fact in _facts_in(condition)))
+
+    def near(self, variables: Iterable[Term], limit: int, plain_only: bool = False) -> list[Fact]:
+        """The facts that shared variables link to these, nearest first, with at most `limit` that are not lets.
+
+        A reached name's own definition is free. With `plain_only`, only plain facts that bring in no new
+        variable are taken besides.
+        """
+        indexes = self._indexes()
+        found = {fact: None for index in indexes for fact in index.get(None, ())}
+        reached: dict[Term, list[Fact]] = {}
+        queue: list[Term] = []
+        visits = _MOST_VISITS_PER_FACT * limit
+
+        def reach(names: Iterable[Term]) -> None:
+            pending = list(names)
+            for name in pending:
+                if name not in reached and len(reached) < visits:
+                    reached[name] = [fact for index in indexes for fact in index.get(name, ())[:visits]]
+                    queue.append(name)
+                    for fact in reached[name]:
+                        if fact.defines is name and (fact.is_plain or not plain_only):
+                            found[fact] = None
+                            pending += fact.variables
+
+        reach(variables)
+        for name in queue:
+            for fact in reached[name]:
+                if fact in found:
+                    continue
+                if plain_only:
+                    strangers = [v for v in fact.variables if v not in reached and v is not fact.defines]
+                    if strangers or not fact.is_plain:
+                        continue
+                limit -= fact.defines is None
+                if limit < 0 or len(found) > visits:
+                    return list(found)
+                found[fact] = None
+                if not plain_only:
+                    reach(fact.variables)
+        return list(found)
+
+    def _indexes(self) -> list[Index]:
+        """Indexes that together cover the chain. Far ancestors, which many scopes share, come in larger blocks."""
+        indexes: list[Index] = []
+        scope: Facts | None = self
+        while scope is not None:
+            span = 1 << max(self.depth - scope.depth, 1).bit_length() - 1
+            index, scope = scope._block(min(span, scope.depth & -scope.depth))
+            if index:
+                indexes.append(index)
+        return indexes
+
+    def _block(self, span: int) -> tuple[Index, Facts | None]:
+        """An index of this scope and its next `span - 1` ancestors, and the scope above them."""
+        if span not in self._blocks:
+            index: Index = {}
+            scope: Facts | None = self
+            while scope is not None and scope.depth > self.depth - span:
+                for condition in scope.conditions:
+                    for fact in _facts_in(condition):
+                        for name in fact.variables or (None,):
+                            index.setdefault(name, []).append(fact)
+                scope = scope.parent
+            self._blocks[span] = index, scope
+        return self._blocks[span]

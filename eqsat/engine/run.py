@@ -1,0 +1,169 @@
+"""The engine's entry points. Each runs a batch of queries, and no query's answer depends on the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from eqsat.engine.claims import Contradiction
+from eqsat.engine.nodes import Sum, TooLarge, atoms_within
+from eqsat.engine.prices import Prices, spelled_op
+from eqsat.engine.query import Config, Outcome, Query, Step, Stop
+from eqsat.engine.saturate import PROVING, SIMPLIFYING, Saturation
+from eqsat.engine.spell import Speller
+from eqsat.engine.witness import Witnesses, WitnessSearch
+from eqsat.engine.workshop import Task, Workshop
+from eqsat.limits import deep_recursion
+from eqsat.terms import ops
+from eqsat.terms.term import Term
+from eqsat.terms.types import BOOL
+
+_FORBIDDING = 1e9
+
+Bounds = tuple[int | None, int | None]
+
+
+class Decision(NamedTuple):
+    value: bool | None  # None if the goal is not always the same, as far as is known
+    stop: Stop
+    witnesses: Witnesses | None = None
+
+
+@deep_recursion
+def simplify(queries: Sequence[Query], config: Config) -> list[Outcome]:
+    workshop = Workshop(config)
+    return workshop.finish([_simplify(query, workshop) for query in queries])
+
+
+@deep_recursion
+def prove(queries: Sequence[Query], config: Config) -> list[Decision]:
+    workshop = Workshop(config)
+    search = WitnessSearch(workshop)
+    return workshop.finish([_prove(query, workshop, search) for query in queries])
+
+
+@deep_recursion
+def bounds(queries: Sequence[Query], config: Config) -> list[Bounds]:
+    workshop = Workshop(config)
+    return workshop.finish([_bounds(query, workshop) for query in queries])
+
+
+def _simplify(query: Query, workshop: Workshop) -> Task[Outcome]:
+    try:
+        run = Saturation(query, workshop, workshop.normaliser.form(query.term))
+    except TooLarge:
+        return Outcome(query.term, "budget")
+    dialect = ops.DIALECTS[query.dialect]
+    # A result divides only as the dialect or the input does.
+    foreign = ops.DIVISIONS.difference((dialect.div, dialect.mod), [term.op for term in run.terms])
+    prices = workshop.prices(query.dialect, foreign, _FORBIDDING)
+    try:
+        if run.facts or any([atom.args for atom, _ in run.root.items]):
+            yield from run.saturate(SIMPLIFYING)
+        yield from run.judge.check_facts(run.context)
+        if prices.of(run.best) >= _FORBIDDING and _has_any(run, run.best, foreign):
+            yield from run.run_rules(("respell",), [(run.context, run.best)])
+            run.best = run.extract(prices)
+    except TooLarge:
+        run.stop = "budget"
+    except Contradiction:
+        return Outcome(query.term, "saturated" if run.assumes_defined else "contradictory")
+    config = workshop.config
+    speller = Speller(workshop.store, dialect, None if config.canonical else run.positions())
+    term = query.term
+    if prices.of(run.best) < _FORBIDDING or not _has_any(run, run.best, foreign):
+        spelled = speller.term(run.best, term.type)
+        if spelled is not term and (
+            config.canonical or config.cost.of_tree(spelled) < config.cost.of_tree(term)
+        ):
+            term = spelled
+    workshop.charge("extract")
+    if not config.trace:
+        return Outcome(term, run.stop)
+    return Outcome(term, run.stop, _steps(run, speller), partial(_replay, run, prices, speller))
+
+
+def _has_any(run: Saturation, value: Sum, operators: frozenset[ops.Op]) -> bool:
+    dialect = ops.DIALECTS[run.query.dialect]
+    return any([spelled_op(atom, dialect) in operators for atom in atoms_within(value)])
+
+
+def _steps(run: Saturation, speller: Speller) -> tuple[Step, ...]:
+    steps = []
+    for context, (left, right, _), rule, guard, holds in run.firings:
+        before = speller.term(left)
+        after = speller.term(right, before.type) if holds else None
+        conditions = tuple([speller.term(condition, BOOL) for condition in context.conditions])
+        steps.append(Step(before, after, rule, conditions, speller.term(guard, BOOL) if guard else None))
+    return tuple(steps)
+
+
+@deep_recursion
+def _replay(run: Saturation, prices: Prices, speller: Speller, indices: Iterable[int]) -> Term:
+    run.context.forget()
+    for firing in [run.firings[index] for index in sorted(indices)]:
+        if firing.holds:
+            firing.context.add(firing.equality)
+    return speller.term(run.extract(prices), run.query.term.type)
+
+
+def _prove(query: Query, workshop: Workshop, search: WitnessSearch) -> Task[Decision]:
+    try:
+        goal = workshop.normaliser.form(query.term)
+        if not goal.items and not query.facts.count:
+            return Decision(bool(goal.const), "minimal")
+        run = Saturation(query, workshop, goal)
+    except TooLarge:
+        return Decision(None, "budget")
+    try:
+        value = yield from _decide(run, insist=False)
+        if value is None and (witnesses := search.find(query.term, query.facts, moves=0)):
+            return Decision(None, "minimal", witnesses)
+        if value is None and _candidates(run):
+            yield from run.saturate(PROVING)
+            value = yield from _decide(run, insist=False)
+        if value is None and (witnesses := search.find(query.term, query.facts)):
+            return Decision(None, "minimal", witnesses)
+        if value is None:
+            value = yield from _decide(run, insist=True)
+        yield from run.judge.check_facts(run.context)
+    except TooLarge:
+        return Decision(None, "budget")
+    except Contradiction:
+        return Decision(None, "saturated") if run.assumes_defined else Decision(True, "contradictory")
+    return Decision(value, run.stop if value is None else "minimal")
+
+
+def _candidates(run: Saturation) -> dict[bool, Sum]:
+    """The goal and its negation, less any that the samples refute."""
+    sides = {True: run.best, False: run.store.negation(run.best)}
+    return {value: claim for value, claim in sides.items() if run.context.is_plausible(claim)}
+
+
+def _decide(run: Saturation, insist: bool) -> Task[bool | None]:
+    if not run.best.items:
+        return bool(run.best.const)
+    context, judge = run.context, run.judge
+    claims = _candidates(run)
+    spare, judge.branches_left = judge.branches_left, run.budget.branches if insist else 0
+    if insist:
+        context.verdicts = {claim: True for claim, holds in context.verdicts.items() if holds}
+    yield from judge.decide({context: claims.values()}, insist)
+    judge.branches_left = spare
+    return next((value for value, claim in claims.items() if context.verdicts[claim]), None)
+
+
+def _bounds(query: Query, workshop: Workshop) -> Task[Bounds]:
+    try:
+        run = Saturation(query, workshop, workshop.normaliser.form(query.term), every_fact=True)
+        yield from run.saturate(PROVING[:2])
+    except (TooLarge, Contradiction):
+        return None, None
+    sides = [[workshop.store.scale(value, sign) for value in (run.root, run.best)] for sign in (1, -1)]
+    problem = run.judge.ask(run.context, sides[0] + sides[1])
+    yield [problem]
+    low, high = [
+        max([x for s in side if (x := problem.lower[s]) is not None], default=None) for side in sides
+    ]
+    return (None, None) if problem.contradictory else (low, None if high is None else -high)

@@ -1,0 +1,135 @@
+"""What the queries of one run share: nodes, matches and the egglog databases. None of it holds an answer."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Generator, Iterable, Sequence
+from functools import lru_cache
+from tempfile import TemporaryDirectory
+from time import process_time
+from typing import TypeVar
+
+from eqsat.engine.hints import hint_table
+from eqsat.engine.matcher import Matcher, MatchProgram
+from eqsat.engine.nodes import Store
+from eqsat.engine.normal import Normaliser
+from eqsat.engine.polynomials import Polynomials
+from eqsat.engine.prices import Prices
+from eqsat.engine.problems import Encoding, Problem, TooNarrow
+from eqsat.engine.prover import Prover
+from eqsat.engine.query import Config
+from eqsat.engine.samples import Samples
+from eqsat.engine.theory import TermLemma, Theory
+from eqsat.language.rule import Rule
+from eqsat.terms.ops import DIALECTS, Op
+
+_WIDTHS = (48, 128, 512)
+_ROWS_AT_ONCE = 4_000  # larger prover runs fall out of the processor's cache
+
+Result = TypeVar("Result")
+# A query's work. It yields when it waits for egglog: for these problems, and for the matches it has requested.
+Task = Generator[Sequence[Problem], None, Result]
+
+
+class Programs:
+    """A rule set, compiled."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.matching = MatchProgram([rule for rule in rules if rule.rhs is not None])
+        lemmas = [rule for rule in rules if rule.rhs is None]
+        self.term_lemmas = [TermLemma(rule) for rule in lemmas if rule.trigger and rule.stage != "split"]
+        self.splits = [TermLemma(rule) for rule in lemmas if rule.trigger and rule.stage == "split"]
+        self._lemmas = [rule for rule in lemmas if rule.trigger is None]
+        self._provers = {_WIDTHS[0]: Prover(self._lemmas, _WIDTHS[0])}
+
+    def prover(self, width: int) -> Prover:
+        if width not in self._provers:
+            self._provers[width] = Prover(self._lemmas, width)
+        return self._provers[width]
+
+
+class _PerThread(threading.local):
+    """An egglog database may be used only by the thread that made it."""
+
+    def __init__(self) -> None:
+        self._by_content = lru_cache(maxsize=4)(Programs)
+        self._last: tuple[tuple[Rule, ...], Programs] | None = None
+
+    def programs(self, rules: tuple[Rule, ...]) -> Programs:
+        if self._last is None or self._last[0] is not rules:  # hashing every rule would slow a small query
+            self._last = rules, self._by_content(rules)
+        return self._last[1]
+
+
+_this_thread = _PerThread()
+
+
+class Workshop:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.programs = _this_thread.programs(config.rules)
+        self.store = Store()
+        self.polynomials = Polynomials(self.store)
+        hints = hint_table(self.polynomials)
+        self.normaliser = Normaliser(self.store, {}, {})
+        self.matcher = Matcher(self.programs.matching, self.polynomials, hints)
+        self.theory = Theory(self.programs.term_lemmas, self.polynomials, hints)
+        self.splits = Theory(self.programs.splits, self.polynomials, hints)
+        self.free_samples = Samples(self.store, {}, ())  # for queries without facts
+        self._prices: dict[tuple[object, ...], Prices] = {}
+        self._clock = process_time()
+
+    def prices(self, dialect: str, surcharged: frozenset[Op], surcharge: float) -> Prices:
+        key = (dialect, surcharged, surcharge)
+        if key not in self._prices:
+            self._prices[key] = Prices(
+                self.config.cost, DIALECTS[dialect], dict.fromkeys(surcharged, surcharge)
+            )
+        return self._prices[key]
+
+    def charge(self, phase: str) -> None:
+        """Books the time since the last call to a phase."""
+        if self.config.profile is not None:
+            now = process_time()
+            self.config.profile.phase_seconds[phase] += now - self._clock  # type: ignore[assignment]
+            self._clock = now
+
+    def finish(self, tasks: Iterable[Task[Result]]) -> list[Result]:
+        """Runs the tasks in step, so that each egglog run serves all that are waiting."""
+        results: dict[int, Result] = {}
+        waiting = list(enumerate(tasks))
+        with TemporaryDirectory(prefix="eqsat-") as folder:
+            while waiting:
+                problems: list[Problem] = []
+                for index, task in waiting:
+                    try:
+                        problems += next(task)
+                    except StopIteration as end:
+                        results[index] = end.value
+                waiting = [entry for entry in waiting if entry[0] not in results]
+                if self.matcher.pending:
+                    self.matcher.run(folder, self.config.profile)
+                    self.charge("match")
+                self._solve(problems, folder)
+                self.charge("decide")
+        return [results[index] for index in range(len(results))]
+
+    def _solve(self, problems: list[Problem], folder: str) -> None:
+        for width in _WIDTHS:
+            if not problems:
+                return
+            prover, too_wide = self.programs.prover(width), []
+            encodings: list[Encoding] = []
+            rows: list[str] = []
+            for problem in problems:
+                try:
+                    encodings.append(Encoding(problem, self.theory, prover, is_widest=width == _WIDTHS[-1]))
+                    rows += encodings[-1].rows
+                except TooNarrow:
+                    too_wide.append(problem)
+                if encodings and (len(rows) > _ROWS_AT_ONCE or problem is problems[-1]):
+                    answers = prover.run(rows, max(e.slots for e in encodings), folder, self.config.profile)
+                    for encoding in encodings:
+                        encoding.read(answers)
+                    encodings, rows = [], []
+            problems = too_wide
