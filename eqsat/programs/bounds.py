@@ -118,8 +118,8 @@ class Bounder:
         if op in _REMAINDERS:
             return with_(self._remainder(atom, k > 0))
         if op in _FLOORS and args[1].op is ops.CONST and (divisor := args[1].value) > 0:
-            if not set(_variables_of(atom)).isdisjoint(filter(self.varies, variables(*rest.atoms))):
-                # divisor * (a / divisor) lies between a - divisor + 1 and a, which keeps a's ties to the rest.
+            if any(self.varies(v) and v in _variables_of(atom) for v in variables(*rest.atoms)):
+                # d * (a / d) lies between a - d + 1 and a, which keeps a's ties to the rest.
                 scaled = rest.times(divisor).plus(self.form(args[0]).shifted(0 if k > 0 else 1 - divisor), k)
                 return self._divided(self._upper(scaled, guards, spare), divisor)
             return with_(self._divided(self._side(args[0], k > 0, guards, spare), divisor))
@@ -135,7 +135,7 @@ class Bounder:
         return bound if upper or not bound else self._negated(bound)
 
     def _corner(self, atom: Term, upper: bool, guards: Guards, spare: int) -> Term | None:
-        """A product, or a quotient by a parameter, is monotone in each operand, so its extremes are corners."""
+        """A product, or a quotient by a parameter, is monotone in each operand: its extremes are corners."""
         ends = []
         for arg in atom.args:
             sides = (

@@ -66,7 +66,7 @@ def access_regions(
     dialect: str = DEFAULT_DIALECT,
     **options: Unpack[Declarations],
 ) -> list[Region]:
-    """The regions of accesses in one loop nest. `loops` has each counter's inclusive bounds, outermost first."""
+    """The regions of one loop nest. `loops` has each counter's inclusive bounds, outermost first."""
     scope = Scope(facts, dialect, **options)
     context = Context()
     known = context.names.variables
@@ -142,7 +142,7 @@ class _FixedConditions:
         self._parts: dict[Term, list[Term]] = {}
 
     def at(self, context: Context) -> dict[Term, bool]:
-        found = {}
+        found: dict[Term, bool] = {}
         for term, chosen in reversed([*islice(context.conditions(), _NEAREST_CONDITIONS)]):
             if term not in self._parts:
                 parts = conjuncts(self.bounder.linearizer.canonical(term))

@@ -122,7 +122,7 @@ class Linearizer:
 
     def _sum(self, term: Term) -> Linear:
         """Adds a whole chain of `+` and `-` at once, which keeps a long one linear."""
-        parts = []
+        parts: list[tuple[Linear, int]] = []
         while term.op in (ops.ADD, ops.SUB) and (not parts or term not in self._forms):
             parts.append((self.form(term.args[1]), 1 if term.op is ops.ADD else -1))
             term = term.args[0]

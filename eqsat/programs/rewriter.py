@@ -86,7 +86,7 @@ class Rewriter:
         return self._guard.obligations(site, term)
 
     def _decide(self, sites: list[Site]) -> None:
-        """The way out where the best term is refused: the input's own shape, less the choices that facts settle.
+        """Where the best term is refused: the input's own shape, less the choices that facts settle.
 
         Every part that is left has the value that it had, so nothing new can overflow.
         """

@@ -18,7 +18,7 @@ class Site:
     line: int
     bits: int | None = None  # the width of its arithmetic, where overflow has to be ruled out
     decides: bool = False  # whether control flow rests on it, so that even a bare name is worth a query
-    # For a term that the input does not compute: it is only written if it and these are shown not to overflow.
+    # If the input does not compute the term: the values, its own among them, that must be shown to fit.
     invented: tuple[Term, ...] = ()
     result: Term | None = None  # a cheaper term that can stand in its place
 

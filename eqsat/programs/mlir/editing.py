@@ -136,7 +136,7 @@ def _rebuild(old: Any, uses: list[Use], edits: dict[Use, Edit], changes: Counter
     """The number of an operation's operands is fixed, so a new one takes its place."""
     attributes = {name: old.attributes[name] for name in old.attributes}
     operands = list(old.operands)
-    sizes = []
+    sizes: list[int] = []
     for use in reversed(uses):
         sizes.insert(0, len(edits[use].operands if use in edits else use.operands))
         if edit := edits.get(use):

@@ -41,7 +41,7 @@ class MlirProgram:
         return self.analysis.touches
 
     def counts(self) -> Counter[str]:
-        """The operators in the maps and sets that are simplified. A constraint counts as one, as does its `if`."""
+        """The operators in the maps and sets. A constraint counts as one, and so does its `if`."""
         counts: Counter[str] = Counter()
         with self.context:
             for use in self.analysis.uses:

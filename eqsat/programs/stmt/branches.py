@@ -1,4 +1,4 @@
-"""Where a cost model prices control flow: makes dear selects lazy, and lifts invariant branches out of loops."""
+"""Where control flow has a price: makes dear selects lazy, and lifts invariant branches out of loops."""
 
 from __future__ import annotations
 

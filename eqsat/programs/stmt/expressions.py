@@ -182,8 +182,8 @@ class ExpressionReader:
             self.expect(target, ">")
             text = f"reinterpret<{target}>"
             return Expr("cast", numeric_type(target) or HANDLE, self.arguments(text, (1,)), text)
-        if token == "streaming" and following[0] not in "()[],\n" and tokens[-2] != END:
-            return self.streaming(prefix)
+        if token == "streaming" and following not in (*LEVELS, "(", "[", ",") and "[" in tokens[-3:-1]:
+            return self.streaming()
         if token == "-" and following != END:
             token += tokens.pop()
         elif following == "(" and _NAME.match(token):
@@ -192,10 +192,10 @@ class ExpressionReader:
             return self.access(token, prefix)
         return self.leaf(token, prefix, start)
 
-    def streaming(self, prefix: str) -> Expr:
-        if "[" not in self.tokens[-3:-1]:
-            return self.leaf("streaming", prefix, len(self.tokens) + 1)
+    def streaming(self) -> Expr:
         load = self.operand()
+        if load.kind != "load":
+            self.fail("only a load or a store can be streaming")
         load.prefix = "streaming " + load.prefix
         return load
 

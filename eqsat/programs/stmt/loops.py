@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from eqsat.engine.facts import Facts
 from eqsat.programs.context import conjuncts
-from eqsat.programs.linear import Linearizer, fold
+from eqsat.programs.linear import Linear, Linearizer, fold
 from eqsat.programs.rewriter import Rewriter
 from eqsat.programs.site import Goal
 from eqsat.programs.stmt import ir
@@ -85,20 +85,22 @@ def _candidate(statement: Stmt, analysis: Analysis) -> _Trim | None:
         return known[variable].varies and known[variable].rank >= known[loop.counter].rank
 
     linearizer = Linearizer(loop.outside.names, is_inner)
-    lows, highs, solved, rest = [], [], [], []
+
+    def is_solvable(form: Linear) -> bool:
+        others = variables(*form.without(loop.counter).atoms)
+        return loop.counter in form.atoms and not any(map(is_inner, others))
+
+    lows: list[Term] = []
+    highs: list[Term] = []
+    solved, rest = [], []
     for part in conjuncts(guard.best):
-        pieces = conjuncts(linearizer.canonical(part))
-        forms = [form for piece in pieces for form in linearizer.at_most_zero(piece) or [None]]
-        if not all(
-            form
-            and loop.counter in form.atoms
-            and not any(map(is_inner, variables(*form.without(loop.counter).atoms)))
-            for form in forms
-        ):
+        pieces = [linearizer.at_most_zero(piece) for piece in conjuncts(linearizer.canonical(part))]
+        forms = [form for piece in pieces for form in piece]
+        if not all(pieces) or not all(map(is_solvable, forms)):
             rest.append(part)
             continue
         solved.append(part)
-        for form in filter(None, forms):
+        for form in forms:
             k, others = form.atoms[loop.counter], form.without(loop.counter)
             limit = (others.times(-1) if k > 0 else others.shifted(-k - 1)).term()
             (highs if k > 0 else lows).append(

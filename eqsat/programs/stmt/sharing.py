@@ -1,4 +1,4 @@
-"""Computes repeated arithmetic once, in a let where it first occurs, so that nothing leaves an arm or a loop."""
+"""Computes repeated arithmetic once, in a let where it first occurs, so nothing leaves an arm or a loop."""
 
 from __future__ import annotations
 

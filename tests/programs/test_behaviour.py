@@ -1,0 +1,99 @@
+"""Programs do the same before and after `opt`, and stay inside their regions."""
+
+import random
+from functools import cache
+
+import pytest
+
+from eqsat.programs import optimise, regions
+from eqsat.programs.stmt.printer import show_stmt
+from eqsat.programs.stmt.reader import read_stmt
+from eqsat.terms.evaluate import evaluate
+from eqsat.terms.term import variables
+from tests.programs import generator
+from tests.programs.interpreter import Overflow, compare_runs, pipeline_inputs, run, trimmable_counters
+
+
+def assert_within(found, accesses, point):
+    def value(term):
+        return evaluate(term, {v.value: point.get(v.value.removesuffix("$2"), 0) for v in variables(term)})
+
+    active = {}
+    for region in found:
+        if all(value(condition) for condition in region.when):
+            bounds = [value(bound) if bound else None for bound in region.intervals[0]]
+            active.setdefault((region.buffer, region.writes), []).append(bounds)
+    for buffer, writes, index in set(accesses):
+        intervals = active[buffer, writes]
+        assert any(
+            (low is None or low <= index) and (high is None or index <= high) for low, high in intervals
+        )
+
+
+def check_random_program(seed):
+    """Returns the number of inputs on which the program could be compared."""
+    rng = random.Random(seed)
+    text = generator.program(rng)
+    before, after = read_stmt(text), read_stmt(optimise(text=text, halide_version=21).text)
+    return sum(compare_runs(before, after, generator.inputs(rng)) is not None for _ in range(30))
+
+
+def test_random_programs_do_the_same():
+    assert sum(check_random_program(seed) for seed in range(25)) > 250
+
+
+def test_the_interpreter_tells_programs_apart():
+    before = read_stmt("f[0] = select(x < (y/8), (int32)g[min(x, 4)], 0)")
+    for wrong in ("select(((x*8) + 8) <= y, (int32)g[min(x, 4)], 0)", "select(x < (y/8), (int32)g[x], 0)"):
+        with pytest.raises(AssertionError):
+            compare_runs(before, read_stmt(f"f[0] = {wrong}"), {"x": 2**28, "y": 0})
+    with pytest.raises(Overflow):
+        run("f[x + 1] = 0", {"x": 2**31 - 1}, strict=True)
+
+
+@cache
+def lowered(name):
+    pytest.importorskip("halide")
+    from experiments.pipelines import lower
+
+    return lower(name)
+
+
+def pipeline_names():
+    try:
+        from experiments.pipelines import PIPELINES
+    except ImportError:
+        return []
+    return list(PIPELINES)
+
+
+def check_pipeline(text, runs, with_regions):
+    before, result = read_stmt(text), optimise(text=text, halide_version=21)
+    after, whole = (
+        read_stmt(result.text),
+        trimmable_counters(before) if result.changes["loops trimmed"] else (),
+    )
+    found = regions(text=text, halide_version=21) if with_regions else None
+    rng, finished = random.Random(0), 0
+    for _ in range(15 * runs):
+        seen = compare_runs(before, after, pipeline_inputs(before, rng), whole_loops=whole)
+        if seen and found:
+            assert_within(found, seen.accesses, seen.inputs | seen.steady)
+        finished += bool(seen) and seen.events[-1][1] == "end"
+        if finished == runs:
+            return result
+    pytest.fail("too few inputs ran to the end")
+
+
+@pytest.mark.parametrize("name", pipeline_names())
+def test_a_pipeline_reads_back_and_does_the_same(name):
+    text = lowered(name)
+    assert show_stmt(read_stmt(text)) == text
+    check_pipeline(text, runs=2, with_regions=text.count("\n") < 350)
+
+
+def test_constant_exterior_keeps_its_clamp(files):
+    result = check_pipeline((files / "parallel_blur.stmt").read_text(), runs=20, with_regions=True)
+    guarded = [line for line in result.text.splitlines() if "select(" in line and " in[" in line]
+    assert guarded
+    assert all("in[max(" in line or "in[min(" in line or "in[s" in line for line in guarded)
