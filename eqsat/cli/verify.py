@@ -73,7 +73,8 @@ def _repair(finding: Finding) -> str:
     guard = find_guard(finding.rule, undefined_variables=finding.halide is None)
     if guard is None:
         return "no guard of signs, order and divisibility was found to repair it"
-    return f"proved with the further guard: {(halide_guard if finding.halide else show)(guard, finding.rule.dialect)}"
+    text = (halide_guard if finding.halide else show)(guard, finding.rule.dialect)
+    return f"proved with the further guard: {text}"
 
 
 def _file_name(finding: Finding, taken: set[str]) -> str:

@@ -53,6 +53,11 @@ def check_contradictory(facts: Iterable[Term]) -> Check:
     return Check("proved" if found.status == "unsat" else "unknown", method=found.method)
 
 
+def connected_facts(facts: Iterable[Term], *terms: Term) -> list[Term]:
+    """The facts that a chain of shared variables ties to the terms, nearest first."""
+    return [*_ever_more(tuple(facts), variables(*terms))][-1]
+
+
 @lru_cache(maxsize=16)
 def _satisfy(facts: tuple[Term, ...]) -> tuple[Encoding, Solution]:
     encode = Encoding()

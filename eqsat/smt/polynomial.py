@@ -89,6 +89,8 @@ class Polynomial:
         return None
 
     def substitute(self, variable: int, value: Polynomial) -> Polynomial:
+        if not any(variable in monomial for monomial, _ in self.terms):
+            return self
         terms: list[tuple[Monomial, int]] = []
         for monomial, coefficient in self.terms:
             product = Polynomial.of(tuple([other for other in monomial if other != variable]), coefficient)

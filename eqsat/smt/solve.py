@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from eqsat.smt.backend import UNKNOWN, UNSAT, Budget, Point, Solution, ask_z3
 from eqsat.smt.cases import refute_by_cases
@@ -11,26 +12,39 @@ from eqsat.terms.evaluate import evaluate_all
 from eqsat.terms.term import Term, variables, walk
 from eqsat.terms.types import BOOL
 
-_QUICK, _PATIENT = 30_000, (300_000, 1_000_000, 5_000_000)  # Z3's steps
+_QUICK = 30_000  # Z3's steps
 _BOXES = (1, 2, 4, 16, 256)
 
 
-def solve(formula: Term, patient: bool = True) -> Solution:
-    """Whether `formula` can hold, and where. A search that tries many formulas should not be `patient`."""
-    attempts = _attempts(formula, patient)
-    return next(
-        (found._replace(method=name) for name, found in attempts if found.status != "unknown"), UNKNOWN
-    )
+class Effort(NamedTuple):
+    """What to try after a quick call to Z3."""
+
+    case_calls: int = 0  # calls to Z3 for a proof by cases
+    boxes: tuple[int, ...] = ()  # sizes of the values among which to look for a solution
+    retries: tuple[int, ...] = ()  # steps for further calls, each with another seed
 
 
-def _attempts(formula: Term, patient: bool) -> Iterator[tuple[str, Solution]]:
+GLANCE = Effort()
+BRIEF = Effort(40, (4,), (300_000,))  # for a search that tries many formulas
+PATIENT = Effort(400, _BOXES[1:], (300_000, 1_000_000, 5_000_000))
+
+
+def solve(formula: Term, effort: Effort = PATIENT) -> Solution:
+    """Whether `formula` can hold, and where."""
+    for method, found in _attempts(formula, effort):
+        if found.status != "unknown":
+            return found._replace(method=method)
+    return UNKNOWN
+
+
+def _attempts(formula: Term, effort: Effort) -> Iterator[tuple[str, Solution]]:
     yield "z3", ask_z3(formula, _QUICK)
-    if any(map(is_nonlinear, walk(formula))):
-        yield "cases", UNSAT if refute_by_cases(formula, Budget(400 if patient else 40)) else UNKNOWN
-        for size in _BOXES[1:] if patient else _BOXES[2:3]:
+    if effort.case_calls and any(map(is_nonlinear, walk(formula))):
+        yield "cases", UNSAT if refute_by_cases(formula, Budget(effort.case_calls)) else UNKNOWN
+        for size in effort.boxes:
             found = ask_z3(_boxed(formula, size), 4 * _QUICK)
             yield "small values", found if found.status == "sat" else UNKNOWN
-    for seed, steps in enumerate(_PATIENT if patient else _PATIENT[:1]):
+    for seed, steps in enumerate(effort.retries):
         yield "z3", ask_z3(formula, steps, random_seed=seed)
 
 

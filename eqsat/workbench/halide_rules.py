@@ -13,6 +13,7 @@ from typing import Literal
 from eqsat.errors import EqsatError, SourceError
 from eqsat.language.rule import Rule, conjuncts
 from eqsat.smt.formula import all_of
+from eqsat.smt.verify import prove_rule
 from eqsat.terms import ops
 from eqsat.terms.calls import Call
 from eqsat.terms.evaluate import evaluate
@@ -53,6 +54,7 @@ _CALLS = {
     "can_prove": Call(lambda condition, *prover: condition, 1, variadic=True),
     "is_const": Call(lambda a, *value: var(f"is_const({show(a)})", BOOL), 1, variadic=True),
 }
+_DECLARED = re.compile(r"[xyzwuv]|c[0-5]")  # the wildcards that Halide's simplifier has
 _INEXACT = re.compile(rf"\b(can_prove|is_const|likely\w*|neg|{_NON_ZERO}|{'|'.join(_ALIGNMENT)})\b")
 
 
@@ -80,7 +82,8 @@ def _read(site: Site, booleans: dict[str, str], file: str, dialect: str) -> Hali
     entry = partial(HalideRule, file, site.line, text)
     if _VECTOR.search(text):
         return entry("vector", unsupported="it is for vectors")
-    used, ignored = [], []
+    used: list[str] = []
+    ignored: list[str] = []
     for condition in site.conditions:
         expanded = booleans.get(condition, condition)
         holds = True if condition == _NON_ZERO else _holds_for_integers(expanded)
@@ -162,15 +165,17 @@ def halide_guard(guard: Term, dialect: str) -> str:
     )
 
 
-def halide_text(rule: Rule) -> str:
-    """The rewrite in Halide's syntax, with its own dialect's division written as `/` and `%`."""
+def as_halide(rule: Rule) -> str | None:
+    """The rewrite in Halide's syntax, if it has one there that is proved with Halide's division."""
     assert rule.rhs is not None
-    parts = [
-        show(rule.lhs, rule.dialect),
-        _folded(rule.rhs, rule.dialect),
-        halide_guard(rule.guard, rule.dialect),
-    ]
-    return f"rewrite({', '.join(filter(None, parts))})"
+    dialect = rule.dialect
+    parts = [show(rule.lhs, dialect), _folded(rule.rhs, dialect), halide_guard(rule.guard, dialect)]
+    text = f"rewrite({', '.join(filter(None, parts))})"
+    read = read_halide_rules(text, "")[0].rule
+    declared = all(_DECLARED.fullmatch(name.value) for name in variables(rule.lhs))
+    return (
+        text if read and declared and prove_rule(read, undefined_variables=False).status == "proved" else None
+    )
 
 
 def _folded(term: Term, dialect: str) -> str:

@@ -1,6 +1,6 @@
 """Guard repair: finds a weak condition under which a refuted rule is proved and can still fire.
 
-Of the conjunctions that exclude every known counterexample, it picks the one that keeps the most sample points
+Of the conjunctions that exclude every known counterexample, it picks the one that keeps the most points
 at which the rule is right. Z3 proves the rule under it, or adds a counterexample for the next pick.
 """
 
@@ -8,28 +8,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations, permutations, product
-from random import Random
 from typing import NamedTuple
 
 from eqsat.language.rule import Rule, is_literal_name
 from eqsat.smt.formula import ZERO, all_of
-from eqsat.smt.solve import solve
+from eqsat.smt.solve import BRIEF, solve
 from eqsat.smt.verify import obligations
 from eqsat.terms import ops
 from eqsat.terms.term import Term, const, make, variables, walk
-from eqsat.terms.types import BOOL, INT
+from eqsat.terms.types import INT
 from eqsat.workbench.matching import is_constant
-from eqsat.workbench.samples import Samples
+from eqsat.workbench.samples import Samples, sample_points
 
-_POINTS = 1_200
-_VALUES = (0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 12, 16, 24, -1, -1, -2, -2, -3, -4, -5, -6, -8, -12)
 _MAX_CONJUNCTS, _MAX_PICKS, _MAX_SEARCH, _MAX_OPERANDS = 4, 12, 3_000, 12
-# What a further conjunct must gain to be worth having; one on variables needs facts each time the rule is tried.
+# What a conjunct leaves of a guard's score. One on variables needs facts each time that the rule is tried.
 _ON_CONSTANTS, _ON_VARIABLES = 0.9, 0.5
 
 
 def conditions(rule: Rule) -> Iterator[Term]:
-    """The grammar, simplest first: signs, order and divisibility, among what the left side divides or names."""
+    """The grammar, simplest first: signs, order and divisibility of what the left side names or divides."""
     subterms = walk(rule.lhs)
     divisions = [term for term in walk(rule.lhs, rule.rhs or rule.lhs) if term.op in ops.DIVISIONS]
     names = sorted((v for v in variables(rule.lhs) if v.type is INT), key=lambda v: not is_literal_name(v))
@@ -59,13 +56,14 @@ def find_guard(
     undefined_variables: bool = True,
     grammar: Iterable[Term] | None = None,
     near: Mapping[str, int] | None = None,
+    points: int = 1_000,
 ) -> Term | None:
-    """What to add to the rule's guard so that it is proved, or None. Half the samples lie `near` a given point."""
+    """What to add to the rule's guard so that it is proved, or None."""
     parts = obligations(rule, undefined_variables)
     claim = parts[0]
     failures = [part.failure for part in parts]
     names = variables(claim.applies, claim.failure)
-    samples = Samples(_points(names, near or {}))
+    samples = Samples(sample_points(names, near or {}, points))
     bad = samples.where(claim.failure)
     good = samples.where(claim.applies) & ~bad
     atoms = [
@@ -73,14 +71,15 @@ def find_guard(
         for condition in dict.fromkeys(conditions(rule) if grammar is None else grammar)
     ]
     # A guard that pins a name to one value leaves a rule that is no use.
-    pins = [_pins(samples, name, good) for name in names if name.type is not BOOL]
+    other_values = [make(ops.NE, name, const(v)) for name in names if name.type is INT for v in (0, 1, -1)]
+    varied = [good & mask for mask in map(samples.where, other_values) if mask & (good | bad)]
     refused: list[list[Term]] = []
-    for count in range(_POINTS, _POINTS + _MAX_PICKS):
-        picked = _best(atoms, good, bad, [mask for masks in pins for mask in masks], refused)
+    for count in range(points, points + _MAX_PICKS):
+        picked = _best(atoms, good, bad, varied, refused)
         if picked is None:
             return None
         guard = all_of(picked)
-        answers = (solve(all_of([claim.encode(guard).value, failure]), patient=False) for failure in failures)
+        answers = (solve(all_of([claim.encode(guard).value, failure]), BRIEF) for failure in failures)
         found = next((answer for answer in answers if answer.status != "unsat"), None)
         if found is None:
             return guard
@@ -98,30 +97,10 @@ def _worth(condition: Term) -> float:
     return _ON_CONSTANTS if is_constant(condition) else _ON_VARIABLES
 
 
-def _points(names: list[Term], near: Mapping[str, int]) -> list[dict[str, int]]:
-    random = Random(0)
-    points = []
-    for number in range(_POINTS):
-        point = {v.value: random.getrandbits(1) if v.type is BOOL else random.choice(_VALUES) for v in names}
-        if near and number % 2:
-            scale = random.choice((1, 1, 1, 2, 3))
-            for name, value in near.items():
-                if random.random() > 1 / (len(near) + 1):
-                    point[name] = value * scale + random.choice((0, 0, 0, 0, 1, -1))
-        points.append(point)
-    return points
-
-
-def _pins(samples: Samples, name: Term, good: int) -> list[int]:
-    """For each value of `name`, the good points at which it has another, unless there are none."""
-    masks = (good & samples.where(make(ops.NE, name, const(value))) for value in (0, 1, -1))
-    return [mask for mask in masks if mask]
-
-
 def _best(
     atoms: list[_Atom], good: int, bad: int, needed: list[int], refused: list[list[Term]]
 ) -> list[Term] | None:
-    """The best conjunction that keeps no bad point and some point of each `needed` set, by branch and bound."""
+    """Branch and bound, for a conjunction that keeps no bad point and some point of each `needed` set."""
     best, best_score = None, 0.0
     stack: list[tuple[list[int], int, float]] = [([], good | bad, 1.0)]
     for _ in range(_MAX_SEARCH):
