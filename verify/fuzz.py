@@ -42,6 +42,7 @@ _OPTIONS: list[Options] = [
     {"greedy": True},
 ]
 _BATCH, _ALONE, _SHRINKS, _SHOWN = 40, 2, 400, 3
+_SLOW_SECONDS = 3  # for a batch; its slow cases are shown, but the clock never makes a fault
 
 
 def answers(cases: Sequence[Case], options: Options) -> list[Answer]:
@@ -153,7 +154,10 @@ class Campaign:
     def queries(self, random: Random) -> None:
         job, options = random.choice(JOBS), random.choice(_OPTIONS)
         cases = [Generator(random).case(job) for _ in range(_BATCH)]
-        found = answers(cases, options)
+        found, seconds = _timed(cases, options)
+        for case in cases if seconds > _SLOW_SECONDS else ():
+            if (alone := _timed([case], options)[1]) > _SLOW_SECONDS / 2:
+                _report(f"{job} takes {alone:.1f} s", case.fields() | {"options": options})
         for case, answer in zip(cases, found, strict=True):
             kind = fault(case, answer)
             self.counts[job].update(queries=1, useful=not kind and _did_something(case, answer))
@@ -180,6 +184,11 @@ class Campaign:
         self.counts[job].update(faults=1)
         self.faults[f"{job} {kind}"] += 1
         return self.faults[f"{job} {kind}"] <= _SHOWN
+
+
+def _timed(cases: Sequence[Case], options: Options) -> tuple[list[Answer], float]:
+    start = process_time()
+    return answers(cases, options), process_time() - start
 
 
 def _report(title: str, details: Mapping[str, Any]) -> None:

@@ -12,8 +12,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from eqsat.language.library import library
-from eqsat.language.marks import FALLING, GIVEN, RISING
+from eqsat.language.marks import FALLING, GIVEN, RISING, TOTAL
 from eqsat.language.rule import Rule, conjuncts
+from eqsat.smt.encode import Encoding
 from eqsat.smt.formula import all_of
 from eqsat.smt.result import Counterexample
 from eqsat.smt.verify import prove_rule
@@ -83,7 +84,7 @@ def replays(rule: Rule, example: Counterexample) -> bool:
     """Whether the evaluator sees the rule fail at the counterexample."""
     values = {}
     for term in walk(rule.lhs, rule.rhs or rule.lhs, rule.guard):
-        if term.op.meaning is None and term.op is not ops.CONST and term.op is not GIVEN:
+        if term.op.meaning is None and term.op not in (ops.CONST, GIVEN, TOTAL):
             value = example.point[show(term, rule.dialect)]
             undefined = make(ops.EQ, _UNDEFINED, _UNDEFINED) if term.type is BOOL else _UNDEFINED
             values[term] = undefined if value is None else const(value, term.type)
@@ -117,6 +118,8 @@ def concrete(root: Term) -> Term:
             new[term] = make(term.op, *args) if args else term
         elif term.op is GIVEN:
             new[term] = args[0]
+        elif term.op is TOTAL:
+            new[term] = Encoding()(args[0]).defined
         elif term.op is RISING or term.op is FALLING:
             new[term] = make(ops.FLOOR_DIV, args[0], const(2 if term.op is RISING else -2))
         else:

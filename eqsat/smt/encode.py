@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from eqsat.language.marks import FALLING, GIVEN, RISING
+from eqsat.language.marks import FALLING, GIVEN, RISING, TOTAL
 from eqsat.smt.formula import all_of, at_most, build, divide, equal, implies, negation
 from eqsat.terms import ops
 from eqsat.terms.term import TRUE, Term, const, var, walk
@@ -90,6 +90,8 @@ class Encoding:
             return Encoded(const(term.value), TRUE)
         if op is GIVEN:
             return args[0]
+        if op is TOTAL:
+            return Encoded(args[0].defined, TRUE)
         needed = [arg.defined for arg in args]
         if op.meaning is None:
             name = term.value if op is ops.VAR else f"{op.name}#{len(self.unknowns)}"

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial, reduce
 
 from eqsat.errors import EqsatError
+from eqsat.language.marks import TOTAL
 from eqsat.language.rule import Rule, is_literal_name
 from eqsat.smt import cache
 from eqsat.smt.backend import Point
@@ -15,7 +16,7 @@ from eqsat.smt.result import Check, Counterexample, value_at
 from eqsat.smt.solve import smaller, solve
 from eqsat.terms import ops
 from eqsat.terms.printer import show
-from eqsat.terms.term import TRUE, Term
+from eqsat.terms.term import TRUE, Term, walk
 
 
 class Obligation:
@@ -29,8 +30,8 @@ class Obligation:
             defined, claim = TRUE, lhs.value
         else:
             rhs = self.encode(rule.rhs)
-            # A value never depends on which variables are defined, so one obligation covers the values.
-            same = TRUE if undefined_variables else equal(lhs.value, rhs.value)
+            # Only `total` can see which variables are defined. Without it, one obligation covers the values.
+            same = TRUE if undefined_variables and not _asks_total(rule) else equal(lhs.value, rhs.value)
             defined, claim = lhs.defined, all_of([rhs.defined, same])
         self.applies: Term = all_of([self.encode.axioms(), guard.value, defined])
         self.failure: Term = all_of([self.applies, negation(claim)])
@@ -44,10 +45,14 @@ class Obligation:
         return Counterexample(values, (left, right))
 
 
+def _asks_total(rule: Rule) -> bool:
+    return any(term.op is TOTAL for term in walk(rule.lhs, rule.rhs or rule.lhs, rule.guard))
+
+
 def obligations(rule: Rule, undefined_variables: bool = True) -> list[Obligation]:
     """The claim at defined values, then, for a rewrite, that it evaluates no variable that was skipped."""
     found = [Obligation(rule, undefined_variables=False)]
-    if undefined_variables and rule.rhs is not None:
+    if undefined_variables and (rule.rhs is not None or _asks_total(rule)):
         found.append(Obligation(rule, undefined_variables=True))
     return found
 

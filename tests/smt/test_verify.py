@@ -40,6 +40,7 @@ def rule(text, dialect="floor"):
         "quotient(x, s) == quotient(y, s) if given(x == y)",
         "x / s == 0 if s == 0",
         "x / y * 0 => 0",
+        "select(p, x + y, 0) => x + select(p, y, -x) if total(x)",
     ],
 )
 def test_proves(text):
@@ -54,6 +55,7 @@ def test_proves(text):
         "falling(min(x, y)) => min(falling(x), falling(y))",
         "rising(x) < rising(x + 1)",
         "x * 0 => x / x * 0",
+        "select(p, x, 0) => 1 if !total(x)",
         "x * x * y => 0 if x > 1000 && y > x",
     ],
 )
