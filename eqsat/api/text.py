@@ -2,11 +2,29 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from eqsat.api.settings import Settings
+from eqsat.engine.facts import Facts
 from eqsat.engine.query import Outcome, Query
 from eqsat.terms.printer import show
-from eqsat.terms.term import Term
+from eqsat.terms.sharing import is_too_long, show_shared
+from eqsat.terms.term import Term, var, variables
+from eqsat.terms.types import TYPES
 
 
 def result_of(query: Query, outcome: Outcome, settings: Settings) -> tuple[Term, str]:
-    return outcome.term, show(outcome.term, query.dialect)
+    return outcome.term, text_of(outcome.term, query, shared=settings.extraction != "tree")
+
+
+def text_of(term: Term, query: Query, shared: bool = False) -> str:
+    """With lets if `shared` or the tree is huge. Their names are new to the query and its facts."""
+    if not shared and not is_too_long(term):
+        return show(term, query.dialect)
+    names = {variable.value for variable in variables(query.term)}
+    return show_shared(term, query.dialect, partial(_is_taken, names, query.facts))
+
+
+def _is_taken(names: set[str], facts: Facts, name: str) -> bool:
+    namesakes = {var(name, type_) for type_ in TYPES.values()}
+    return name in names or any(not namesakes.isdisjoint(f.variables) for f in facts.near(namesakes, 1))

@@ -152,6 +152,9 @@ NOT = Op("not", (BOOL, BOOL), lambda m, a: m.ite(a, False, True), "!", Level.PRE
 SELECT = _choice("select", latency=1)
 BRANCH = _choice("branch", latency=4)  # a select that promises control flow: nothing leaves its arms
 
+# `let(name == value, body)`, only ever made for printing: the parser substitutes a let as it reads it.
+LET = Op("let", (BOOL, ANY, ANY))
+
 
 @dataclass(frozen=True)
 class Dialect:

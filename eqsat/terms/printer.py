@@ -37,6 +37,10 @@ def show(root: Term, dialect: str = DEFAULT_DIALECT, names: Mapping[Term, str] |
             pieces.append(term.value)
         elif op is ops.CONST:
             pieces.append(str(term.value).lower() if term.type is BOOL else digits(term.value))
+        elif op is ops.LET:
+            name, value = args[0].args
+            pieces.append(f"{'(' * (needed > Level.LET)}let {name.value} = ")
+            stack += (")" * (needed > Level.LET), (args[1], Level.LET), " in ", (value, Level.LET))
         elif op in divisions or op.symbol:
             level = Level.PRODUCT if op in divisions else op.level
             if level < needed:
