@@ -7,6 +7,7 @@ from functools import partial
 from eqsat.api.settings import Settings
 from eqsat.engine.facts import Facts
 from eqsat.engine.query import Outcome, Query
+from eqsat.extraction.dag import cheapest_dag
 from eqsat.terms.printer import show
 from eqsat.terms.sharing import is_too_long, show_shared
 from eqsat.terms.term import Term, var, variables
@@ -14,7 +15,10 @@ from eqsat.terms.types import TYPES
 
 
 def result_of(query: Query, outcome: Outcome, settings: Settings) -> tuple[Term, str]:
-    return outcome.term, text_of(outcome.term, query, shared=settings.extraction != "tree")
+    if settings.extraction == "tree":
+        return outcome.term, text_of(outcome.term, query)
+    term = cheapest_dag(query, outcome, settings.config, settings.extraction)
+    return term, text_of(term, query, shared=True)
 
 
 def text_of(term: Term, query: Query, shared: bool = False) -> str:

@@ -85,7 +85,7 @@ class Context:
     def add(self, equality: Equality) -> None:
         left, right, stage = equality
         atom = left.atom
-        if atom and stage == "reduce":
+        if atom and stage in ("reduce", "prune"):
             self.replacements.setdefault(atom, right)
             return
         zero = self.store.add(left, right, -1)

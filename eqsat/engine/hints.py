@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import partial
 from math import gcd
 
-from eqsat.engine.nodes import Store, Sum, content
+from eqsat.engine.nodes import Atom, Store, Sum, atoms_within
 from eqsat.engine.normal import Special
 from eqsat.engine.polynomials import Polynomials
-from eqsat.terms.ops import OPS, Op
+from eqsat.terms.ops import DIVISIONS, OPS, Op
 
 
 def _nearest(store: Store, value: Sum, divisor: Sum) -> Sum:
@@ -23,18 +23,22 @@ def _common(store: Store, a: Sum, b: Sum) -> Sum:
     return store.ordered_sum([item for item in a.items if item in others], 0)
 
 
-def _factor(store: Store, a: Sum, b: Sum) -> Sum:
-    """The greatest constant that divides every coefficient of both sums."""
-    return store.constant(gcd(content(a), content(b)))
+def _total(store: Store, value: Sum) -> Sum:
+    """True if nothing inside can be undefined. Unlike the hints, this one is trusted."""
+    partial_atoms = [atom for atom in atoms_within(value) if atom.op.defined]
+    return store.constant(all(_is_safe_division(atom) for atom in partial_atoms))
+
+
+def _is_safe_division(atom: Atom) -> bool:
+    return atom.op in DIVISIONS and not atom.args[1].items and atom.args[1].const != 0
 
 
 def hint_table(polynomials: Polynomials) -> dict[Op, Special]:
     store = polynomials.store
     return {
         OPS["quotient"]: lambda value, divisor: polynomials.split(value, divisor)[0],
+        OPS["total"]: partial(_total, store),
         OPS["nearest"]: partial(_nearest, store),
         OPS["common"]: partial(_common, store),
-        OPS["factor"]: partial(_factor, store),
-        OPS["offset"]: lambda value: store.constant(value.const),
         OPS["gcd"]: lambda a, b: store.constant(gcd(a.const, b.const)),
     }

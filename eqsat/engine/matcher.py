@@ -36,8 +36,8 @@ class Rewrite:
         except Unmatchable as error:
             raise EqsatError(f"{rule.place}: {rule.name}: {error}") from None
         self.checks = []  # conditions on the matched literals
-        self.guesses: list[tuple[Term, Term]] = []  # `x == c0`, where only this says what c0 is
-        self.claims: list[Term] = []
+        # The rest, in order. With a name: the literal that takes the term's only value, as in `x == c0`.
+        self.conditions: list[tuple[Term, Term | None]] = []
         matched = set(variables(rule.lhs))
         known = set(matched)
         for part in conjuncts(rule.guard):
@@ -51,10 +51,10 @@ class Rewrite:
                     raise EqsatError(f"{rule.place}: {rule.name}: say what {name} is, as in `x == {name}`")
                 known.add(unknown[0])
                 is_hint = sides[0].op is marks.LIKELY
-                self.guesses.append((unknown[0], sides[0].args[0] if is_hint else sides[0]))
+                self.conditions.append((sides[0].args[0] if is_hint else sides[0], unknown[0]))
                 if is_hint:
                     continue
-            self.claims.append(part)
+            self.conditions.append((part, None))
 
 
 class Match(Normaliser):
@@ -143,6 +143,8 @@ class Matcher:
             names = [f"any_{atom.type}", *self._tables(atom)]
             if atom.args and atom.type is not BOOL:
                 names.append("sum")
+            if monotone.monotone_operands(atom):
+                names.append("monotone")
         for name in names:
             if name in roots:
                 number = self._id(root)

@@ -105,6 +105,8 @@ class _Compiler:
         atom = form.atom
         if atom and not atom.args:
             self.pattern.root = f"any_{atom.type}"
+        elif atom and atom.op in (marks.RISING, marks.FALLING):
+            self.pattern.root = "monotone"
         elif atom and atom.op.meaning and not self._monomial(atom, 1)[0].names:
             self.pattern.root = self._table(atom)
         else:
@@ -209,6 +211,8 @@ class _Compiler:
         self.pattern.tables.add("Within")
         self.pattern.query.append(f"(Within s{place} i{choice} s{inner} {int(hole.op is marks.RISING)})")
         self.pattern.steps.append(partial(_take_hole, hole.op, place, choice, inner))
+        if not place:
+            self.pattern.query.append(f"(!= s0 s{inner})")
         self._atom(atom, inner)
 
     def _unknowns(self, *monomials: _Monomial) -> list[Term]:

@@ -179,15 +179,15 @@ class Saturation:
 
     def _with_guard(self, context: Context, match: Match) -> tuple[Match, Sum] | None:
         """The match with every literal bound, and what is left of its guard; None if that plainly fails."""
-        store, rewrite = self.store, match.rewrite
-        for name, source in rewrite.guesses:
-            value = context.only_value(match.form(source))
-            if value is None:
-                return None
-            match = match.rebound({**match.known, name: store.constant(value)})
+        store = self.store
         guard = store.true
-        for claim in rewrite.claims:
-            condition = match.form(claim)
+        for term, name in match.rewrite.conditions:
+            condition = match.form(term)
+            if name is not None:
+                if (value := context.only_value(condition)) is None:
+                    return None
+                match = match.rebound({**match.known, name: store.constant(value)})
+                continue
             if condition is store.false or (condition.items and not context.is_plausible(condition)):
                 if self.workshop.config.trace:
                     self._fire(context, match, condition, holds=False)
