@@ -1,0 +1,45 @@
+"""Builds the e-graph of one query from the input, the tree result and the engine's equalities."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from eqsat.engine.query import Step
+from eqsat.extraction.egraph import EGraph
+from eqsat.extraction.sums import share_partial_sums
+from eqsat.terms.sharing import may_trap
+from eqsat.terms.term import Term, walk
+
+
+def egraph_of(wholes: Sequence[Term], steps: Iterable[Step], regroup: bool = True) -> EGraph:
+    """`wholes` are equal wherever the facts hold and the input is defined, and so is each class's every term.
+
+    A class is the same in every arm, so it takes only the equalities that hold and are defined everywhere.
+    """
+    pairs = [
+        (step.before, step.after)
+        for step in steps
+        if step.after and not step.conditions and step.before.type is step.after.type
+    ]
+    sides = [side for pair in pairs for side in pair]
+    graph = EGraph()
+    graph.add(*wholes, *sides)
+    nonzero = {graph.terms[term.args[-1]] for term in _always_evaluated(wholes) if may_trap(term)}
+    risky: set[Term] = set()
+    for term in walk(*sides):
+        if not risky.isdisjoint(term.args) or (may_trap(term) and graph.terms[term.args[-1]] not in nonzero):
+            risky.add(term)
+    if regroup:
+        share_partial_sums(graph, [graph.terms[term] for term in (*wholes, *sides)])
+    for a, b in [*[(wholes[0], whole) for whole in wholes], *filter(risky.isdisjoint, pairs)]:
+        graph.merge(graph.terms[a], graph.terms[b])
+    graph.close()
+    return graph
+
+
+def _always_evaluated(roots: Sequence[Term]) -> set[Term]:
+    reached = set(roots)
+    for term in reversed(walk(*roots)):
+        if term in reached:
+            reached.update(arg for position, arg in enumerate(term.args) if position not in term.op.arms)
+    return reached
