@@ -23,6 +23,12 @@ def _common(store: Store, a: Sum, b: Sum) -> Sum:
     return store.ordered_sum([item for item in a.items if item in others], 0)
 
 
+def _offset(store: Store, a: Sum, b: Sum) -> Sum:
+    """The constant part of one of two sums, chosen by their other terms alone."""
+    first = [(atom.rank, k) for atom, k in a.items] > [(atom.rank, k) for atom, k in b.items]
+    return store.constant(a.const if first else b.const)
+
+
 def _total(store: Store, value: Sum) -> Sum:
     """True if nothing inside can be undefined. Unlike the hints, this one is trusted."""
     partial_atoms = [atom for atom in atoms_within(value) if atom.op.defined]
@@ -39,6 +45,7 @@ def hint_table(polynomials: Polynomials) -> dict[Op, Special]:
         OPS["quotient"]: lambda value, divisor: polynomials.split(value, divisor)[0],
         OPS["total"]: partial(_total, store),
         OPS["nearest"]: partial(_nearest, store),
+        OPS["offset"]: partial(_offset, store),
         OPS["common"]: partial(_common, store),
         OPS["gcd"]: lambda a, b: store.constant(gcd(a.const, b.const)),
     }

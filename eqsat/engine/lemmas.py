@@ -172,7 +172,10 @@ class _Compiler:
         self._test()
         if self.tests:
             raise _Unsupported("a literal is never given a value")
-        self._emit(label(rule.name, number), f"Link{number}", asking, self._conclusion(rule.lhs, is_forward))
+        head = self._conclusion(rule.lhs, is_forward)
+        if self.wants or is_forward:
+            (self.wants or head).append(f"(set (Spent p {int(is_forward)}) 1)")
+        self._emit(label(rule.name, number), f"Waiting{number}", asking, head)
 
     def _emit(self, name: str, link: str, asking: list[str], head: list[str]) -> None:
         commands = self.compiled.commands
@@ -207,8 +210,11 @@ class _Compiler:
             self.forms[name] = ("form" if scale is _ONE else self._exact_quotient(self._bind(scale)), None)
             return
         rest, self.pivot, coefficient = self._rest_and_pivot(parts)
-        is_newest = "1" if self.pivot.op is ops.VAR else "newest"
-        self.body.append(f"({table} p shift {is_newest} form {modulus} {coefficient} {rest})")
+        if self.pivot.op is ops.VAR and table == "Fact":
+            self.body.append(f"(Linking p shift form {coefficient} {rest})")
+        else:
+            is_newest = "1" if self.pivot.op is ops.VAR else "newest"
+            self.body.append(f"({table} p shift {is_newest} form {modulus} {coefficient} {rest})")
         if self.pivot.op is ops.VAR:
             return
         if any(arg.op is not ops.VAR for arg in self.pivot.args):
@@ -256,7 +262,7 @@ class _Compiler:
             self.body.append(f"(Congruent p shift {coefficient} {rest} {modulus} {residue})")
         else:
             form, bound = next(self.locals), self._bind(given.args[0])
-            self.body += [f"(Fact p shift 1 {form} {coefficient} {rest})", f"(= {bound} (Known p {form}))"]
+            self.body += [f"(Linking p shift {form} {coefficient} {rest})", f"(= {bound} (Known p {form}))"]
 
     def _ask(self, premise: Term) -> _Question:
         binds, modulus = None, None

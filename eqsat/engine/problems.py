@@ -75,6 +75,8 @@ class Encoding:
         self._divisors: set[int] = set()
         # The slots that split a form into cases when their coefficient is positive, and when it is negative.
         self._splits = [0, 0]
+        # Likewise, the slots at which the lemmas take a fact apart. These masks use each slot's lowest bit.
+        self._unfolds = [0, 0]
         self._lower: list[tuple[int, Sum, int]] = []
         self._residues: list[tuple[int, tuple[Sum, int], int]] = []
         self._encode()
@@ -114,7 +116,7 @@ class Encoding:
         divisors = sorted(self._divisors)[:_MOST_DIVISORS]
         for divisor in {gcd(a, b) for a in divisors for b in divisors} - {1}:
             self._row(Row.DIVISOR, 0, divisor)
-        self._row(Row.PROBLEM, problem.budget, *self._splits)
+        self._row(Row.PROBLEM, problem.budget, *self._splits, *[~mask for mask in self._unfolds])
 
     def _assume(self, conditions: Iterable[Sum], most_slots: int) -> None:
         try:
@@ -211,6 +213,8 @@ class Encoding:
             falling = positive & splits[1] or negative & splits[0]
         else:
             rising, falling = op is not ops.MAX, op is not ops.MIN
+        self._unfolds[0] |= (op is ops.MIN or op is ops.FLOOR_DIV) << shift
+        self._unfolds[1] |= (op is ops.MAX or op is ops.FLOOR_DIV) << shift
         splits[0] |= bit if rising else 0
         splits[1] |= bit if falling else 0
 

@@ -77,8 +77,8 @@ class Prover:
             body = [f"({source} p form index {modulus})", f"(Open p {meter})", f"(!= form {ZERO})"]
             body += ["(Slot index shift half bias high signs)", f"(= (& (+ form bias) high) {ZERO})"]
             row = f"({target} p shift 1 form {modulus} lead (- form (<< lead shift)))"
-            head = ["(let lead (>> (+ form half) shift))", row, f"(set (Spent p {meter}) 1)"]
-            yield rule_text(body, head, "derive")
+            yield rule_text(body, ["(let lead (>> (+ form half) shift))", row], "derive")
+        yield from self._linking()
         for table in ("Goal", "Fact"):
             yield from self._cases_first(table)
         over = ["(= spent (Spent p meter))", "(Budget p meter most)", "(> spent most)"]
@@ -110,9 +110,9 @@ class Prover:
                 f" (not-Z (* ones {_big(2 * limit - 1)})) (<< ones {width - 1}))",
             ),
             Row.PROBLEM: (
-                2,
-                f"(Splits p a b) (Zero p {ZERO}) (set (Lower p {ZERO}) {ZERO}) (Open p 0) (Open p 1)"
-                " (Budget p 0 n) (Budget p 1 (/ n 4))",
+                4,
+                f"(Splits p a b) (Links p c d) (Zero p {ZERO}) (set (Lower p {ZERO}) {ZERO}) (Open p 0) (Open p 1)"
+                " (Budget p 0 n) (Budget p 1 (/ n 2))",
             ),
             Row.FACT: (2, f"(set (Known p a) b) (Learnt p a {lead})"),
             Row.CONGRUENCE: (4, "(Congruent p n a b c d) (Modulus p c)"),
@@ -131,6 +131,19 @@ class Prover:
                 *(f"(= {x} (from-string t{x}))" for x in "abcdef"[:used]),
             ]
             yield rule_text(body, [head], "spread")
+
+    def _linking(self) -> Iterator[str]:
+        """Marks the facts that goals and other facts may cancel against.
+
+        A fact that the lemmas can take apart without loss is left out: its parts say the same.
+        """
+        link = ["(Linking p shift form lead rest)"]
+        for is_signed, mask in ((">", "positive"), ("<", "negative")):
+            body = ["(Fact p shift 1 form lead rest)", "(Links p positive negative)", f"({is_signed} lead {ZERO})"]
+            yield rule_text([*body, f"(!= (& (>> {mask} shift) (bigint 1)) {ZERO})"], link, "derive")
+        for _, atoms in self.tables.get(ops.FLOOR_DIV, ())[:1]:
+            body = ["(Fact p shift 1 form lead rest)", f"({atoms.name} p shift 0 {' '.join('abcd'[: atoms.width])})"]
+            yield rule_text([*body, "(> (* lead lead) (bigint 1))"], link, "derive")
 
     def _cases_first(self, table: str) -> Iterator[str]:
         """When a form leads with a choice, also picks its newest atom that splits into cases."""
@@ -167,6 +180,8 @@ _TABLES = """
 (relation Row (i64 i64 i64 String String String String String String))
 (relation Slot (BigInt i64 BigInt BigInt BigInt BigInt))
 (relation Splits (i64 BigInt BigInt))
+(relation Links (i64 BigInt BigInt))
+(relation Linking (i64 i64 BigInt BigInt BigInt))
 (relation Zero (i64 BigInt))
 (relation Open (i64 i64))
 (relation Budget (i64 i64 i64))

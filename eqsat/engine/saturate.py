@@ -34,7 +34,7 @@ class Budget(NamedTuple):
 BUDGETS = (
     Budget(rounds=2, roots=200, arms=8, facts=6, forms=150, branches=0),
     Budget(rounds=8, roots=400, arms=16, facts=12, forms=500, branches=4),
-    Budget(rounds=24, roots=1_000, arms=48, facts=24, forms=2_000, branches=32),
+    Budget(rounds=24, roots=1_000, arms=48, facts=24, forms=1_500, branches=32),
     Budget(rounds=48, roots=4_000, arms=128, facts=48, forms=6_000, branches=256),
     Budget(rounds=96, roots=16_000, arms=512, facts=96, forms=16_000, branches=2_048),
 )

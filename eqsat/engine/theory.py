@@ -86,8 +86,9 @@ class Theory:
 
     def operands(self, atom: Atom) -> list[Sum]:
         """The atom's operands, as numbers."""
-        is_condition = [type_ is BOOL for type_ in atom.op.signature[: len(atom.args)]]
-        return [self.margin(arg) if flag else arg for arg, flag in zip(atom.args, is_condition, strict=False)]
+        if atom.op.signature[0] is not BOOL:
+            return list(atom.args)
+        return [self.margin(atom.args[0]), *atom.args[1:]]
 
     def definition(self, atom: Atom) -> Sum | None:
         """A sum that the atom equals outright, so that it needs no slot."""
