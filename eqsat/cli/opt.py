@@ -5,8 +5,14 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 
-from eqsat.cli.options import add_engine_options, engine_options
-from eqsat.cli.program_options import FILE_HELP, add_program_options, print_notes, write_output
+from eqsat.cli.options import engine_options
+from eqsat.cli.program_options import (
+    FILE_HELP,
+    add_program_engine_options,
+    add_program_options,
+    print_notes,
+    write_output,
+)
 from eqsat.programs import optimise
 from eqsat.programs.report import MOST_WINS
 
@@ -20,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_program_options(parser)
     add("--no-share", action="store_true", help="do not name repeated sub-terms with lets")
     add("--wins", type=int, default=MOST_WINS, metavar="N", help="list this many wins (default: %(default)s)")
-    add_engine_options(parser)
+    add_program_engine_options(parser)
 
 
 def run(args: Namespace) -> int:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 from shutil import copymode
 
+from eqsat.cli.options import add_engine_options
+from eqsat.engine.query import DEFAULT_EFFORT, MAX_EFFORT
 from eqsat.programs.program import FORMATS, Program, encoded, open_program, origin_of, read_text
 
 FILE_HELP = "a Halide .stmt or MLIR file, or - for standard input"
@@ -20,6 +22,15 @@ def add_program_options(parser: ArgumentParser) -> None:
         "--halide-version",
         metavar="N",
         help="which Halide wrote the file: up to 21 a loop has (min, extent); on main it has (min, max)",
+    )
+
+
+def add_program_engine_options(parser: ArgumentParser) -> None:
+    add_engine_options(parser)
+    effort = next(action for action in parser._actions if action.dest == "effort")
+    effort.default = SUPPRESS
+    effort.help = (
+        f"trade time for strength, 0 to {MAX_EFFORT} (default: 0 for .stmt, {DEFAULT_EFFORT} for MLIR)"
     )
 
 

@@ -42,6 +42,7 @@ def optimise(
     """Simplifies all the arithmetic of a program under the facts that its structure gives."""
     started = process_time()
     program = _opened(path, text, format, halide_version)
+    options.setdefault("effort", program.effort)
     rewriter = Rewriter(program.dialect, **options)
     before = program.counts()
     changes = program.optimise(rewriter, share, target)
@@ -83,4 +84,5 @@ def regions(
 ) -> list[Region]:
     """The symbolic interval of each buffer that a program reads and writes."""
     program = _opened(path, text, format, halide_version)
+    options.setdefault("effort", program.effort)
     return regions_of(program.touches(), Scope(dialect=program.dialect, **options))

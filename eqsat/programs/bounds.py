@@ -7,7 +7,7 @@ parameters are left. A guard is added to the index as a whole sum, so `lo <= x*s
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import islice
 from math import gcd
 from typing import NamedTuple
@@ -106,7 +106,9 @@ class Bounder:
         op, args = atom.op, atom.args
         if op is ops.VAR:
             known = self.variables[atom]
-            return with_(known.definition or (known.high if k > 0 else known.low))
+            own = with_(known.definition or (known.high if k > 0 else known.low))
+            limits = [self._through_stride(atom, k > 0, guard, guards, spare) for guard in guards if spare]
+            return reduce(_tightened, [(stride, with_(limit)) for stride, limit in filter(None, limits)], own)
         if op is ops.MIN or op is ops.MAX:
             sides = [with_(arg) for arg in args]
             return _least(sides) if (op is ops.MIN) == (k > 0) else _greatest(sides)
@@ -128,6 +130,22 @@ class Bounder:
         if op is ops.EUCLID_DIV:  # a quotient is no larger than what is divided
             size = _greatest([self._upper(self.form(args[0]).times(sign), guards, spare) for sign in (1, -1)])
             return with_(size if k > 0 else size and negate(size))
+        return None
+
+    def _through_stride(
+        self, variable: Term, upper: bool, guard: Linear, guards: Guards, spare: int
+    ) -> tuple[Term, Term] | None:
+        """From a guard on `variable*stride`: the stride, and the bound that holds if it is positive."""
+        for product, k in guard.atoms.items():
+            if product.op is ops.MUL and variable in product.args and k == (1 if upper else -1):
+                stride = product.args[product.args[0] is variable]
+                others = tuple(other for other in guards if other is not guard)
+                room = not self.varies(stride) and self._upper(
+                    guard.without(product).times(-1), others, spare - 1
+                )
+                if room:
+                    quotient = make(self.divide, room, stride)
+                    return stride, quotient if upper else negate(quotient)
         return None
 
     def _side(self, term: Term, upper: bool, guards: Guards, spare: int) -> Term | None:
@@ -167,6 +185,13 @@ class Bounder:
         if op is self.divide and args[1].op is ops.CONST and args[1].value > 0:
             return make(op, self.form(self._negated(args[0])).shifted(args[1].value - 1).term(), args[1])
         return self.form(term).times(-1).term()
+
+
+def _tightened(bound: Term | None, other: tuple[Term, Term | None]) -> Term | None:
+    stride, limit = other
+    if not bound or not limit:
+        return bound
+    return make(ops.SELECT, make(ops.LT, const(0), stride), make(ops.MIN, bound, limit), bound)
 
 
 def _least(bounds: list[Term | None]) -> Term | None:

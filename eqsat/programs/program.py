@@ -27,6 +27,7 @@ _MLIR = re.compile(r'\s*(//|#|!\w+\s*=|%|"\w+\.\w+"|module\s*[{@a]|\w+\.\w+\s+(\
 
 class Program(Protocol):
     dialect: str
+    effort: int  # unless the user says otherwise
     notes: list[str]  # what the user should know about how it was read
 
     def sites(self) -> Iterable[Site]: ...

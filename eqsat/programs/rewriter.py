@@ -17,7 +17,7 @@ from eqsat.terms import ops
 from eqsat.terms.term import FALSE, TRUE, Term, const, make, walk
 from eqsat.terms.types import INT
 
-Verdicts = dict[tuple[Term, Facts], bool]
+Question = tuple[Term, Facts]
 
 
 class Rewriter:
@@ -34,42 +34,31 @@ class Rewriter:
     def run(self, sites: Iterable[Site], goals: Sequence[Goal] = ()) -> None:
         """Fills in the `result` of each site that can be improved, and `proved` for each goal."""
         sites = [site for site in sites if site.invented or not site.is_trivial]
-        doubtful: list[tuple[Site, Term, Obligations | None]] = []
-        for site, simplified in zip(sites, self._simplified(sites), strict=True):
-            if site.invented or self._improves(site, simplified):
-                obligations = self._obligations(site, simplified)
-                if obligations and not obligations.goals:
-                    site.result = simplified
-                else:
-                    doubtful.append((site, simplified, obligations))
-        questions = [(goal.term, goal.context.facts) for goal in goals]
-        for _, _, obligations in doubtful:
-            questions += [(goal, obligations.facts) for goal in obligations.goals] if obligations else []
-        verdicts = self._verdicts(questions)
+        answers = self._ask([(item.term, item.context.facts) for item in (*sites, *goals)])
         for goal in goals:
-            goal.proved = verdicts.get((goal.term, goal.context.facts), False)
+            goal.proved = answers[goal.term, goal.context.facts] is TRUE
+        doubtful: list[tuple[Site, Term, Obligations]] = []
         refused = []
+        for site in sites:
+            simplified = answers[site.term, site.context.facts]
+            if site.invented or self._improves(site, simplified):
+                if obligations := self._obligations(site, simplified):
+                    doubtful.append((site, simplified, obligations))
+                else:
+                    refused.append(site)
+        answers = self._ask([(goal, facts) for _, _, (open_, facts) in doubtful for goal in open_])
         for site, simplified, obligations in doubtful:
-            if obligations and all(verdicts.get((goal, obligations.facts)) for goal in obligations.goals):
+            if all(answers[goal, obligations.facts] is TRUE for goal in obligations.goals):
                 site.result = simplified
-            elif not site.invented:
+            else:
                 refused.append(site)
-        self._decide(refused)
+        self._decide([site for site in refused if not site.invented])
 
-    def _simplified(self, sites: list[Site]) -> list[Term]:
-        queries = [Query(site.term, site.context.facts, self.scope.dialect) for site in sites]
-        distinct = list(dict.fromkeys(queries))
-        results = dict(zip(distinct, self.scope.simplify_many(distinct), strict=True))
-        return [results[query].term for query in queries]
-
-    def _verdicts(self, questions: list[tuple[Term, Facts]]) -> Verdicts:
+    def _ask(self, questions: list[Question]) -> dict[Question, Term]:
+        """Goals are simplified too: `prove` would spend most of its time on witnesses."""
         distinct = list(dict.fromkeys(questions))
-        proofs = self.scope.prove_many([Query(*question, self.scope.dialect) for question in distinct])
-        return {
-            question: proof.verdict == "true"
-            for question, proof in zip(distinct, proofs, strict=True)
-            if proof.verdict in ("true", "false") and not proof.contradictory
-        }
+        results = self.scope.simplify_many([Query(*question, self.scope.dialect) for question in distinct])
+        return {question: result.term for question, result in zip(distinct, results, strict=True)}
 
     def _improves(self, site: Site, term: Term) -> bool:
         if term.op is ops.CONST:
@@ -93,11 +82,11 @@ class Rewriter:
         questions = [
             (q, site.context.facts) for site in sites for part in walk(site.term) for q in _choices(part)
         ]
-        verdicts = self._verdicts(questions)
+        verdicts = self._ask(questions)
         for site in sites:
             decided: dict[Term, Term] = {}
             for part in walk(site.term):
-                answers = [verdicts.get((question, site.context.facts)) for question in _choices(part)]
+                answers = [verdicts[question, site.context.facts] for question in _choices(part)]
                 decided[part] = _settled(part, [decided[arg] for arg in part.args], answers)
             result = decided[site.term]
             if self._improves(site, result) and site.accepts(result):
@@ -131,13 +120,13 @@ def _choices(term: Term) -> list[Term]:
     return [term] if is_test else []
 
 
-def _settled(term: Term, args: list[Term], answers: list[bool | None]) -> Term:
+def _settled(term: Term, args: list[Term], answers: list[Term]) -> Term:
     op = term.op
     if op is ops.MIN or op is ops.MAX:
-        if answers[0] or answers[1]:
-            return args[0] if answers[0] else args[1]
-    elif answers and answers[0] is not None:
-        return const(answers[0])
+        if TRUE in answers:
+            return args[answers.index(TRUE)]
+    elif answers and answers[0].op is ops.CONST:
+        return answers[0]
     elif op is ops.SELECT and args[0].op is ops.CONST:
         return args[1] if args[0].value else args[2]
     elif op is ops.NOT and args[0].op is ops.CONST:

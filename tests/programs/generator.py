@@ -9,8 +9,8 @@ def inputs(rng):
     return {name: rng.choice([0, centre, centre]) + rng.randint(-8, 8) for name in PARAMETERS}
 
 
-def program(rng):
-    return "\n".join(_block(rng, list(PARAMETERS), 3)) + "\n"
+def program(rng, loops_have_max=False):
+    return "\n".join(_block(rng, list(PARAMETERS), 3, loops_have_max)) + "\n"
 
 
 def _integer(rng, names, depth):
@@ -41,7 +41,7 @@ def _condition(rng, names, depth):
     return f"({_integer(rng, names, depth)} {relation} {_integer(rng, names, depth - 1)})"
 
 
-def _block(rng, names, depth):
+def _block(rng, names, depth, loops_have_max):
     lines = []
     for _ in range(rng.randint(1, 3)):
         kind = rng.choice(["let", "let", "store", "assert", *["if", "loop", "loop"] * (depth > 0)])
@@ -52,12 +52,18 @@ def _block(rng, names, depth):
         elif kind == "assert" and rng.random() < 0.4:
             lines.append(f"assert({_condition(rng, names, 1)}, {len(names)})")
         elif kind == "if":
-            lines += [f"if ({_condition(rng, names, 2)}) {{", *_block(rng, names, depth - 1), "} else {"]
-            lines += [*_block(rng, names, 0), "}"]
+            lines += [
+                f"if ({_condition(rng, names, 2)}) {{",
+                *_block(rng, names, depth - 1, loops_have_max),
+                "} else {",
+            ]
+            lines += [*_block(rng, names, 0, loops_have_max), "}"]
         elif kind == "loop":
             extent = rng.choice(["0", "1", "4", *[f"min({_integer(rng, names, 1)}, 5)"] * 3])
-            lines.append(f"for ({name}, {_integer(rng, names, 1)}, {extent}) {{")
-            body = _block(rng, [*names, name], depth - 1)
+            first = rng.choice(names) if loops_have_max else _integer(rng, names, 1)
+            bound = f"{first} + ({extent} - 1)" if loops_have_max else extent
+            lines.append(f"for ({name}, {first}, {bound}) {{")
+            body = _block(rng, [*names, name], depth - 1, loops_have_max)
             if rng.random() < 0.4:
                 index = f"({name}*{rng.choice([1, 1, 3, -2])}) + {rng.choice(names)}"
                 guard = f"({index}) < {_integer(rng, names, 1)}"

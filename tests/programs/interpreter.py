@@ -75,6 +75,7 @@ class Run:
     inputs: dict
     strict: bool = False
     loops_have_max: bool = False
+    notes_loads: bool = True
     whole_loops: object = None  # the counters whose loops are not sampled; None for all
     events: list = field(default_factory=list)
     accesses: list = field(default_factory=list)
@@ -92,7 +93,7 @@ class Run:
 
     def note(self, *event):
         """The loads between two effects have no order."""
-        self.events.append((sorted(self.loads), *event))
+        self.events.append((sorted(self.loads) if self.notes_loads else [], *event))
         self.loads = []
 
     def block(self, body, outside):

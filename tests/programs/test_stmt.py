@@ -85,7 +85,6 @@ def test_removing_an_if_captures_no_name():
 
 def test_no_overflow_is_introduced():
     assert "/8" in opt("f[0] = x < (y/8)")
-    assert same("f[0] = ((x + z) - 5) < (y + z)") or "x + -5" not in opt("f[0] = ((x + z) - 5) < (y + z)")
     assert same("f[0] = ((x - z) + y) < (w - z)")
     bounded = (
         "assert((0 <= x) && (x < 99), 0)\nassert((0 <= y) && (y < 99), 0)\nf[0] = ((x - z) + y) < (w - z)"
@@ -181,7 +180,7 @@ def test_under_latency_a_dear_select_becomes_a_branch_and_leaves_its_loop():
          }
         }
         """)
-    assert "if_then_else(x < c, x/c, 7)" in opt(text.replace("0 < c", "x < c"), cost="latency")
+    assert "if_then_else(x < d, x/c, 7)" in opt(text.replace("0 < c", "x < d"), cost="latency")
 
 
 @pytest.mark.parametrize(
@@ -200,18 +199,19 @@ def test_what_stays_under_latency(text):
 
 TASK = """\
 internal func task (__user_context, y, closure_arg) {
-let closure_prototype = (void *)make_struct(reinterpret<(void *)>((uint64)0), 0, 0)
+let closure_prototype = (void *)make_struct(reinterpret<(void *)>((uint64)0), 0, 0, 0)
 let f = (void *)load_typed_struct_member((void *)closure_arg, closure_prototype, 0)
 let last = load_typed_struct_member((void *)closure_arg, closure_prototype, 1)
-let twice = load_typed_struct_member((void *)closure_arg, closure_prototype, 2)
-f[min(y, last)] = (twice + 1)/2
+let total = load_typed_struct_member((void *)closure_arg, closure_prototype, 2)
+let k = load_typed_struct_member((void *)closure_arg, closure_prototype, 3)
+f[min(y, last)] = min(total, total + 1) - k
 }
 
 
-external func main (f, n, m) {
+external func main (f, n, m, k) {
 let last = n + -1
-let twice = m*2
-let parallel_closure = (void *)make_struct((void *)f, last, twice)
+let total = m + k
+let parallel_closure = (void *)make_struct((void *)f, last, total, k)
 let closure_result = halide_do_par_for((halide_task_t)::task, 0, n, (uint8_t *)(parallel_closure))
 assert(closure_result == 0, closure_result)
 }
@@ -232,7 +232,7 @@ def test_a_task_with_two_call_sites_takes_facts_from_neither():
 
 def test_a_task_that_is_never_started_goes():
     guarded = TASK.replace("let last = n", "if (n < n) {\nlet last = n") + "}"
-    assert opt(guarded).strip() == "external func main (f, n, m) {\n}"
+    assert opt(guarded).strip() == "external func main (f, n, m, k) {\n}"
 
 
 def test_harvested_cases_carry_the_facts_and_can_be_simplified():

@@ -92,6 +92,15 @@ def _set_of(attribute: Any) -> Any:
     return ir.IntegerSet.get(results.n_dims, results.n_symbols, list(results.results), equalities)
 
 
+def position(location: Any) -> tuple[int, int]:
+    """A line and a column; zeros for a location of another kind."""
+    try:
+        found = ir.FileLineColLoc(location)
+    except ValueError:
+        return 0, 0
+    return found.start_line, found.start_col
+
+
 def operators_in(structure: Any, join: ops.Op | None) -> Counter[str]:
     if join is ops.AND:
         counts = maps.count([constraint.expr for constraint in structure.constraints])
@@ -132,8 +141,8 @@ class Analysis:
             terms += [site.term for site in use.sites]
             start = use.span.stop
         if name in _ACCESSES:
-            position, writes = _ACCESSES[name]
-            buffer, *indices = list(operation.operands)[position:]
+            place, writes = _ACCESSES[name]
+            buffer, *indices = list(operation.operands)[place:]
             terms = terms if name in JOINS else [self._term(index) for index in indices]
             self.touches.append(Touched(self._name(buffer), writes, tuple(terms), context))
         elif name == "arith.constant" and _is_index(operation.result):
@@ -149,8 +158,8 @@ class Analysis:
                     self._block(block, context.arm(terms[0], taken))
         elif operation.regions:
             inside = context
-            for position, (low, end, step) in enumerate(self._ranges(operation, terms)):
-                counter = self._term(operation.regions[0].blocks[0].arguments[position])
+            for index, (low, end, step) in enumerate(self._ranges(operation, terms)):
+                counter = self._term(operation.regions[0].blocks[0].arguments[index])
                 last = const(end.value - 1) if end.op is ops.CONST else make(ops.SUB, end, const(1))
                 inside = inside.loop(counter, low, last, step)
             self._regions(operation, inside)
@@ -195,7 +204,7 @@ class Analysis:
         else:
             terms = [maps.term_of(result, dims, symbols) for result in structure.results]
         taken_as_symbols = set(variables(*symbols)).union(*[self._symbols.get(v, ()) for v in use.operands])
-        line = getattr(operation.location, "start_line", 0)
+        line = position(operation.location)[0]
         for term in [fold(join, terms)] if join else terms:
             use.sites.append(MapSite(term, context, line, decides=True, join=join, symbols=taken_as_symbols))
         self.uses.append(use)

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 
 from iree.compiler import ir
 
+from eqsat.engine.query import DEFAULT_EFFORT
 from eqsat.errors import EqsatError, SourceError
 from eqsat.programs.bounds import Touched
 from eqsat.programs.mlir import editing
-from eqsat.programs.mlir.analysis import JOINS, Analysis, operators_in
+from eqsat.programs.mlir.analysis import JOINS, Analysis, operators_in, position
 from eqsat.programs.program import encoded
 from eqsat.programs.rewriter import Rewriter
 from eqsat.programs.site import Site
@@ -20,6 +21,7 @@ _MOST_ROUNDS = 4
 
 class MlirProgram:
     dialect = "floor"
+    effort = DEFAULT_EFFORT
 
     def __init__(self, text: str, origin: str) -> None:
         self.notes: list[str] = []
@@ -79,9 +81,8 @@ class MlirProgram:
 def _located(error: ir.MLIRError, text: str, origin: str) -> EqsatError:
     lines = text.split("\n")
     for diagnostic in error.error_diagnostics:
-        line = getattr(diagnostic.location, "start_line", 0)
+        line, column = position(diagnostic.location)
         if not 0 < line <= len(lines):
             return EqsatError(f"{origin}: {diagnostic.message}")
-        column = diagnostic.location.start_col - 1
-        return SourceError(diagnostic.message, lines[line - 1], column, f"{origin}:{line}")
+        return SourceError(diagnostic.message, lines[line - 1], column - 1, f"{origin}:{line}")
     return EqsatError(f"{origin}: {error.message}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from eqsat.engine.facts import Facts
@@ -18,7 +19,7 @@ from eqsat.programs.stmt.pruning import Trips
 from eqsat.programs.stmt.types import INT32
 from eqsat.terms import ops
 from eqsat.terms.calls import clamp
-from eqsat.terms.term import Term, const, make, variables
+from eqsat.terms.term import TRUE, Term, const, make, variables
 from eqsat.terms.types import BOOL
 
 # The other kinds need their counter, or a constant extent, for what they mean.
@@ -26,22 +27,35 @@ _TRIMMABLE = ("for", "parallel")
 _REMOVABLE = (*_TRIMMABLE, "unrolled", "vectorized")
 
 
-def trip_goals(analysis: Analysis) -> list[tuple[Stmt, Trips, Goal]]:
-    """For each loop, the conditions under which it runs never and once."""
-    goals: list[tuple[Stmt, Trips, Goal]] = []
-    for statement, loop in analysis.loops.items():
-        if statement.text not in _REMOVABLE or (loop.first is const(0) and _exceeds_one(loop.bound)):
-            continue
-        never, once = [], []
-        if analysis.loop_bound != "max":
-            never.append(make(ops.LE, loop.bound, const(0)))
-            once.append(make(ops.EQ, loop.bound, const(1)))
-        if analysis.loop_bound != "extent":
-            never.append(make(ops.LT, loop.bound, loop.first))
-            once.append(make(ops.EQ, loop.bound, loop.first))
-        goals.append((statement, 0, Goal(fold(ops.AND, never), loop.outside, statement.line)))
-        goals.append((statement, 1, Goal(fold(ops.AND, once), loop.outside, statement.line)))
+def trip_goals(analysis: Analysis, loops: Iterable[Stmt], relation: ops.Op, trips: int) -> dict[Stmt, Goal]:
+    """For each loop that could go: that its trips stand in `relation` to `trips`, under each reading."""
+    goals = {}
+    for statement in loops:
+        loop = analysis.loops[statement]
+        if statement.text in _REMOVABLE and not (loop.first is const(0) and _exceeds_one(loop.bound)):
+            last = loop.first if trips == 1 else make(ops.ADD, loop.first, const(trips - 1))
+            limits = {"extent": [const(trips)], "max": [last], None: [const(trips), last]}[
+                analysis.loop_bound
+            ]
+            claim = fold(ops.AND, [make(relation, loop.bound, limit) for limit in limits])
+            goals[statement] = Goal(claim, loop.outside, statement.line)
     return goals
+
+
+def count_trips(analysis: Analysis, short: list[Stmt], rewriter: Rewriter) -> dict[Stmt, Trips]:
+    """Of the loops that run at most once, those that never run and those that always do."""
+    cases: list[tuple[Trips, dict[Stmt, Goal]]] = [
+        (1, trip_goals(analysis, short, ops.EQ, 1)),
+        (0, trip_goals(analysis, short, ops.LE, 0)),
+    ]
+    rewriter.run([], [goal for _, goals in cases for goal in goals.values()])
+    found: dict[Stmt, Trips] = {}
+    for trips, goals in cases:
+        for statement, goal in goals.items():
+            if goal.proved:
+                rewriter.confirm(goal.term, TRUE, goal.context.facts, goal.line)
+                found[statement] = trips
+    return found
 
 
 def _exceeds_one(term: Term) -> bool:

@@ -15,19 +15,20 @@ from eqsat.programs.stmt.analysis import Analysis, LoopBound
 from eqsat.programs.stmt.arithmetic import OPERATORS
 from eqsat.programs.stmt.branches import lift_branches, make_selects_lazy, prices_control_flow
 from eqsat.programs.stmt.ir import Stmt
-from eqsat.programs.stmt.loops import trim_loops, trip_goals
+from eqsat.programs.stmt.loops import count_trips, trim_loops, trip_goals
 from eqsat.programs.stmt.printer import show_stmt
 from eqsat.programs.stmt.pruning import Pruner, Trips, drop_unused
 from eqsat.programs.stmt.reader import read_stmt
 from eqsat.programs.stmt.renaming import Renamer
 from eqsat.programs.stmt.sharing import Sharer
-from eqsat.terms.term import TRUE
+from eqsat.terms import ops
 
 LAST_WITH_EXTENTS = 21
 
 
 class StmtProgram:
     dialect = "halide"
+    effort = 0  # files are large, and more effort seldom removes more from them
 
     def __init__(self, text: str, origin: str, version: int | str | None) -> None:
         self.module = read_stmt(text, origin)
@@ -69,24 +70,24 @@ class StmtProgram:
                 make_selects_lazy(function.body, rewriter.cost, changes)
                 lift_branches(function.body, analysis.closures, changes)
         self._drop_unused(changes)
-        for function in module.functions:
-            if share:
+        if share:
+            for function in module.functions:
                 function.body = Sharer(module, analysis.closures, changes).block(function.body)
+            self._drop_unused(changes)  # the lets that repeated an earlier one
+        for function in module.functions:
             Renamer(module).block(function.body)
         return changes
 
     def _rewrite(self, rewriter: Rewriter) -> dict[Stmt, Trips]:
         """Simplifies every expression, and returns the loops that run never or once."""
-        sites, goals = self.analysis.sites.values(), trip_goals(self.analysis)
-        rewriter.run(sites, [goal for _, _, goal in goals])
-        for site in sites:
+        analysis = self.analysis
+        at_most_once = trip_goals(analysis, analysis.loops, ops.LE, 1)
+        rewriter.run(analysis.sites.values(), list(at_most_once.values()))
+        for site in analysis.sites.values():
             if site.result:
                 rewriter.keep(site)
                 site.node.become(site.written(site.result))
-        for _, _, goal in goals:
-            if goal.proved:
-                rewriter.confirm(goal.term, TRUE, goal.context.facts, goal.line)
-        return {loop: trips for loop, trips, goal in goals if goal.proved}
+        return count_trips(analysis, [loop for loop, goal in at_most_once.items() if goal.proved], rewriter)
 
     def _drop_unstarted_tasks(self) -> None:
         closures = self.analysis.closures

@@ -27,6 +27,7 @@ class Sharer:
         self.changes = changes
         self._numbers: dict[Hashable, int] = {}
         self._number_of: dict[Expr, int] = {}
+        self._repeats: dict[Symbol, Symbol] = {}  # for a let that repeats another, that other
         self._available: dict[int, _Occurrence] = {}  # in the order they were met
 
     def block(self, body: list[Stmt]) -> list[Stmt]:
@@ -41,6 +42,8 @@ class Sharer:
                     self._arm(node)
                 else:
                     self._expr(node, own, statement.bound if statement.kind == "let" else None)
+            if statement.kind == "let" and statement.exprs[0] in self._number_of:
+                self._note_repeat(statement.symbol, statement.exprs[0])
             statement.blocks = [self.block(inner) for inner in statement.blocks]
         self._forget(outside)
         shared = []
@@ -49,9 +52,15 @@ class Sharer:
             shared.append(statement)
         return shared
 
+    def _note_repeat(self, symbol: Symbol, value: Expr) -> None:
+        if value.kind == "name":
+            self._repeats[symbol] = value.symbol
+
     def _number(self, node: Expr) -> int | None:
         """Gives equal numbers to equal exact arithmetic, and none to anything else."""
         if not node.args:
+            if node.kind == "name":
+                node.symbol = self._repeats.get(node.symbol, node.symbol)
             key: Hashable = node.symbol if node.kind == "name" else node.text
             return self._numbers.setdefault(key, len(self._numbers))
         operands = [self._number(arg) for arg in node.args]
