@@ -44,7 +44,7 @@ class Study:
         return [file for file in self.files if any(map(wanted, cases_in(file)))]
 
     def experiment(self, **changes: Any) -> Experiment:
-        usual = Experiment(self.files, repeats=self.repeats, sample=self.sample, by_app=False)
+        usual = Experiment(self.files, repeats=self.repeats, sample=self.sample, by_app=False, timeout=60)
         return replace(usual, **changes)
 
     def run(self, experiments: Mapping[Key, Experiment]) -> dict[Key, Run]:
@@ -54,6 +54,12 @@ class Study:
             zip([self.runs / self.name / name for name in names], experiments.values(), strict=True)
         )
         return dict(zip(experiments, self.sweep.run_all(folders, "refresh"), strict=True))
+
+    def checked_run(self, sample: int | None) -> Run:
+        """eqsat at default settings with every answer checked, which several studies share."""
+        return self.sweep.run(
+            self.experiment(check=True, repeats=1, sample=sample), self.runs / "checked", "refresh"
+        )
 
     def write(self, table: pd.DataFrame, name: str) -> None:
         """Every table says what it was measured on."""

@@ -21,7 +21,7 @@ Z3_LIMIT_SECONDS = 0.5  # a slower case is left out of Z3's mean, so that timeou
 
 
 def measure(study: Study) -> None:
-    cases = study.run({"checked": study.experiment(check=True, repeats=1)})["checked"].cases
+    cases = study.checked_run(study.sample).cases
     shown = cases[(cases["answer"] == "contingent") & (cases["truth"] == "contingent")]
     table = summarise(cases, ["corpus"]).set_index("corpus")
     table = table[

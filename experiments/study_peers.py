@@ -19,11 +19,15 @@ _FAULTS = ["wrong", "unchecked", "unsupported", "timeout", "error"]
 
 def measure(study: Study) -> None:
     """The sample applies to the slow peers alone, and to the plots, which need the same cases for all."""
-    runs = study.run({EQSAT: study.experiment(check=True, sample=None)})
+    runs = {EQSAT: study.checked_run(sample=None)}
     absent = []
     for peer in PEERS:
-        size = {"sample": study.sample, "repeats": 1} if peer in SLOW_PEERS else {"sample": None}
-        experiment = study.experiment(engine=f"experiments.peers.{peer}", check=True, batch_size=50, **size)
+        sample = study.sample if peer in SLOW_PEERS else None
+        repeats = 1 if peer in (*SLOW_PEERS, "z3") else study.repeats
+        engine = f"experiments.peers.{peer}"
+        experiment = study.experiment(
+            engine=engine, check=True, batch_size=50, sample=sample, repeats=repeats
+        )
         try:
             runs |= study.run({peer: experiment})
         except Absent as reason:
@@ -68,4 +72,4 @@ def _beside_eqsat(cases: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    main("study_peers", sample=200, repeats=2)
+    main("study_peers", sample=100, repeats=2)

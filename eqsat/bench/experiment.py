@@ -76,7 +76,7 @@ def _entries(file: str | PathLike[str], corpus: str, prove: bool) -> Iterator[En
         seen[name] += 1
         name += f" #{seen[name]}" if seen[name] > 1 else ""
         job: Job = "prove" if prove or "truth" in case else "simplify"
-        yield Entry(corpus, _printable(case.get("app", corpus)), name, job, line)
+        yield Entry(corpus, _printable(case.get("app") or corpus), name, job, line)
 
 
 def _printable(value: object) -> str:

@@ -85,7 +85,7 @@ def strength_against_time(cases: pd.DataFrame, path: Path) -> None:
     totals = summarise(cases, ["corpus", "job", "run"])
     totals = totals[totals["seconds"] > 0]
     look, groups = looks([*cases["run"].unique()]), totals.groupby(["corpus", "job"], sort=False)
-    titles = [one_line(corpus, 50) for (corpus, _), _ in groups] or [""]
+    titles = [f"{one_line(corpus, 40)} corpus" for (corpus, _), _ in groups] or [""]
     with panels(path, titles, 3.2) as axes:
         for panel, ((_, job), rows) in zip(axes, groups, strict=False):
             times = 1000 * rows["seconds"] / (rows["cases"] - rows["unsupported"])

@@ -12,6 +12,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 GREY = "#bbbbbb"
@@ -50,7 +51,10 @@ def panels(path: Path, titles: Sequence[str], height: float = 3.6, columns: int 
     columns = min(columns or (3 if len(titles) > 4 else 2), len(titles))
     rows = ceil(len(titles) / columns)
     with matplotlib.rc_context(_SETTINGS):  # type: ignore[arg-type]
-        figure = Figure(figsize=(max(7, min(5.4 * columns, 13)), height * rows + 0.4), layout="constrained")
+        figure = Figure(
+            figsize=(max(7, min(5.4 * columns, 13)), height * rows + 0.4),
+            layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.08),
+        )
         axes = [
             figure.add_subplot(rows, columns, place + 1, title=title) for place, title in enumerate(titles)
         ]

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -107,6 +108,7 @@ def serve() -> None:
     """A worker's whole life. It ends when its parent closes the pipe."""
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what an engine prints must not mix with the replies
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     with suppress(EOFError, BrokenPipeError):
         while True:
             request, timeout = pickle.load(requests), pickle.load(requests)
@@ -126,3 +128,10 @@ def serve() -> None:
             pickle.dump(reply, replies)
             replies.flush()
     os._exit(0)  # a flush of the broken pipe would only complain
+
+
+def _end_with(parent: int) -> None:
+    """A parent that was killed cannot stop a worker that is in the middle of a long call."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(0)

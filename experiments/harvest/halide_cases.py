@@ -7,17 +7,17 @@ from tempfile import TemporaryDirectory
 
 from eqsat.bench.engine import Case
 from eqsat.bench.experiment import evenly_spaced
-from experiments.harvest.programs import harvest_files
+from eqsat.programs import api
 from experiments.pipelines import PIPELINES, lower
 
 CASES_PER_PIPELINE = 50  # all of them would fill 12 MB
 
 
 def harvest(most: int | None = CASES_PER_PIPELINE) -> list[Case]:
-    cases = []
+    cases: list[Case] = []
     with TemporaryDirectory() as folder:
         for name in PIPELINES:
             statement = Path(folder, f"{name}.stmt")
             statement.write_text(lower(name), encoding="utf-8")
-            cases += evenly_spaced(harvest_files([statement], "--halide-version", "21"), most)
+            cases += evenly_spaced(api.harvest(statement, halide_version=21), most)
     return cases

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from eqsat.bench.engine import Case
-from experiments.harvest.programs import harvest_files
+from eqsat.programs import api
 from experiments.paths import ROOT
 
 
 def harvest() -> list[Case]:
-    return harvest_files(sorted((ROOT / "experiments" / "loop_nests").glob("*.mlir")))
+    nests = sorted((ROOT / "experiments" / "loop_nests").glob("*.mlir"))
+    return [case for nest in nests for case in api.harvest(nest)]

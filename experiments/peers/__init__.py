@@ -1,4 +1,4 @@
 """Other simplifiers and provers, one file each, behind `eqsat.bench.engine.Engine`."""
 
 PEERS = ("halide", "tvm", "z3", "isl", "sympy", "mlir")
-SLOW_PEERS = ("z3", "isl", "sympy")  # milliseconds a case, or more
+SLOW_PEERS = ("isl", "sympy")  # tens of milliseconds a case

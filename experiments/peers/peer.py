@@ -13,7 +13,7 @@ from eqsat.engine.query import Query
 from eqsat.terms.printer import show
 from eqsat.terms.term import FALSE, TRUE, Term
 
-TIMEOUT_SECONDS = 1.0  # for one case
+TIMEOUT_SECONDS = 0.5  # for one case
 
 
 class Peer(ABC):
