@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from eqsat.engine.claims import Contradiction
+from eqsat.engine.fixed.routing import also_typed
 from eqsat.engine.nodes import Sum, TooLarge, atoms_within
 from eqsat.engine.prices import Prices, spelled_op
 from eqsat.engine.query import Config, Outcome, Query, Step, Stop
@@ -31,12 +32,14 @@ class Decision(NamedTuple):
 
 
 @deep_recursion
+@also_typed
 def simplify(queries: Sequence[Query], config: Config) -> list[Outcome]:
     workshop = Workshop(config)
     return workshop.finish([_simplify(query, workshop) for query in queries])
 
 
 @deep_recursion
+@also_typed
 def prove(queries: Sequence[Query], config: Config) -> list[Decision]:
     workshop = Workshop(config)
     search = WitnessSearch(workshop)
@@ -44,6 +47,7 @@ def prove(queries: Sequence[Query], config: Config) -> list[Decision]:
 
 
 @deep_recursion
+@also_typed
 def bounds(queries: Sequence[Query], config: Config) -> list[Bounds]:
     workshop = Workshop(config)
     return workshop.finish([_bounds(query, workshop) for query in queries])

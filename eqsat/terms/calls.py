@@ -30,6 +30,8 @@ def negate(a: Term) -> Term:
 
 
 def ceil_div(a: Term, b: Term) -> Term:
+    if a.type.bits or b.type.bits:
+        raise EqsatError("ceildiv takes unbounded integers; at a fixed width, write out the rounding")
     if b.op is ops.CONST and b.value > 1:
         return make(ops.FLOOR_DIV, make(ops.ADD, a, const(b.value - 1)), b)
     return negate(make(ops.FLOOR_DIV, negate(a), b))
@@ -37,6 +39,24 @@ def ceil_div(a: Term, b: Term) -> Term:
 
 def clamp(a: Term, low: Term, high: Term) -> Term:
     return make(ops.MAX, make(ops.MIN, a, high), low)
+
+
+def _abs(a: Term) -> Term:
+    return typed_calls()["abs"].build(a) if a.type.bits else make(ops.MAX, a, negate(a))
+
+
+def typed_calls() -> dict[str, Call]:
+    """Casts and intrinsics. They load on first use, so untyped input does not pay for them."""
+    from eqsat.terms.typed_calls import TYPED_CALLS
+
+    return TYPED_CALLS
+
+
+def by_symbol(symbol: str, *args: Term) -> Term:
+    """A shift or a bitwise operator."""
+    from eqsat.terms import typed_calls
+
+    return typed_calls.by_symbol(symbol, *args)
 
 
 def _modular_indexing(a: Term, divisor: Term, modulus: Term) -> Term:
@@ -70,5 +90,5 @@ CALLS: dict[str, Call] = {
     "CeilDiv": Call(ceil_div, 2),
     "ModularIndexing": Call(_modular_indexing, 3),
     "clamp": Call(clamp, 3),
-    "abs": Call(lambda a: make(ops.MAX, a, negate(a)), 1),
+    "abs": Call(_abs, 1),
 }

@@ -59,9 +59,12 @@ class CostModel:
 
     def weight(self, op: Op, literal: int | None = None) -> float:
         """What one use of `op` costs, given its right operand's value if that is a literal."""
+        row = self._table.get(op) or self._table.get(op.plain)
+        if row is None:  # a cast, a shift or an intrinsic
+            return self.weights.get("default", 1)
         if literal is None:
-            return self._table[op][0]
-        return self._table[op][2 if literal > 0 and literal & (literal - 1) == 0 else 1]
+            return row[0]
+        return row[2 if literal > 0 and literal & (literal - 1) == 0 else 1]
 
     def of_node(self, term: Term) -> float:
         """What the top operator of `term` costs."""

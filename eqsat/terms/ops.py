@@ -12,7 +12,7 @@ from eqsat.terms.types import BOOL, INT, Type, TypeMismatch
 
 
 class Math(Protocol):
-    """What a meaning may use besides Python's `+ - *` and comparisons.
+    """What a meaning may use besides Python's `+ - * &`, `2 **` and comparisons.
 
     The evaluator implements this over Python's integers, and the Z3 encoding over Z3's.
     """
@@ -33,12 +33,16 @@ class Level(IntEnum):
     OR = 1
     AND = 2
     WORD_NOT = 3
-    EQUALITY = 4
-    ORDER = 5
-    SUM = 6
-    PRODUCT = 7
-    PREFIX = 8
-    ATOM = 9
+    BIT_OR = 4
+    BIT_XOR = 5
+    BIT_AND = 6
+    EQUALITY = 7
+    ORDER = 8
+    SHIFT = 9
+    SUM = 10
+    PRODUCT = 11
+    PREFIX = 12
+    ATOM = 13
 
 
 ANY = Type("any")  # in a signature: one type, the same wherever it stands
@@ -72,6 +76,11 @@ class Op:
     @property
     def arity(self) -> int:
         return len(self.signature) - 1
+
+    @property
+    def plain(self) -> Op:
+        """The operator of the table that this one is at a fixed width, or else itself."""
+        return self
 
     def result_type(self, operands: Sequence[Type]) -> Type:
         """The type of this operator's result; raises TypeMismatch if the operands do not fit."""

@@ -11,15 +11,19 @@ from typing import NoReturn
 from eqsat.errors import EqsatError, LimitError, SourceError
 from eqsat.limits import MAX_DIGITS, MAX_TOKENS, deep_recursion
 from eqsat.terms import ops
-from eqsat.terms.calls import CALLS, Call, ceil_div, negate
+from eqsat.terms.calls import CALLS, Call, by_symbol, ceil_div, negate, typed_calls
 from eqsat.terms.ops import DEFAULT_DIALECT, Level, dialect_named
 from eqsat.terms.term import FALSE, TRUE, Term, const, make, var
-from eqsat.terms.types import BOOL, INT, Type, TypeMismatch
+from eqsat.terms.types import BOOL, FLOAT_NAME, INT, NO_FLOATS, Type, TypeMismatch
 
-TOKEN = re.compile(r"[()]|[\w$][\w.$]*|&&|\|\||[<>=!]=|//|\S")
+TOKEN = re.compile(r"[()]|[\w$][\w.$]*|&&|\|\||[<>=!]=|//|<<|>>|\S")
 _NAME = re.compile(r"[^\W\d]|\$")
 _END = ""
 _TRUTHS = {"true": TRUE, "false": FALSE, "True": TRUE, "False": FALSE}
+_FLOAT = re.compile(r"\d+(\.\d*(e\d*)?f?|e\d*f?|f)")
+# Halide writes a type before a literal, a name or a call: `(uint8)3`.
+_TYPE_PREFIXES = frozenset(["uint1", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))])
+_BITWISE = {"<<": Level.SHIFT, ">>": Level.SHIFT, "&": Level.BIT_AND, "^": Level.BIT_XOR, "|": Level.BIT_OR}
 _ORDER = int(Level.ORDER)
 _SHALLOW = 200  # this few tokens cannot reach Python's recursion limit
 
@@ -48,6 +52,7 @@ def _infix(dialect: str) -> dict[str, tuple[int, Build]]:
     return {
         **table,
         **{word: (int(Level.PRODUCT), build) for word, build in divisions.items()},
+        **{symbol: (int(level), partial(by_symbol, symbol)) for symbol, level in _BITWISE.items()},
         "and": table["&&"],
         "or": table["||"],
     }
@@ -92,6 +97,8 @@ class _Parser:
             hint = "; equality is written ==" if self.tokens[-1] == "=" else ""
             self.fail(f"expected an operator, found {self.tokens[-1]!r}{hint}", len(self.tokens))
         if expect and term.type is not expect:
+            if expect is INT and term.type.bits:
+                return typed_calls()["int"].build(term)
             self.mismatch(f"this must be {expect}, not {term.type}", start, term, expect)
         return term
 
@@ -103,8 +110,8 @@ class _Parser:
             left = self.expression(0)
             if tokens.pop() != ")":
                 self.fail("expected ')'", len(tokens) + 1)
-            if left.value == "uint1" and tokens[-1] in ("0", "1"):
-                left = const(tokens.pop() == "1")
+            if left.value in _TYPE_PREFIXES:
+                left = self.prefixed(left)
         elif left is None or tokens[-1] == "(":
             left = self.operand(token)
         while (infix := self.infix.get(tokens[-1])) is not None and infix[0] >= level:
@@ -118,6 +125,15 @@ class _Parser:
             if infix[0] == _ORDER:
                 left = self.chain(left, token)
         return left
+
+    def prefixed(self, name: Term) -> Term:
+        tokens = self.tokens
+        if name.value == "uint1":
+            return const(tokens.pop() == "1") if tokens[-1] in ("0", "1") else name
+        if not self.starts_operand(tokens[-1]) and not (tokens[-1] == "-" and tokens[-2].isdigit()):
+            return name
+        place = len(tokens)
+        return self.build(typed_calls()[name.value].build, [self.expression(Level.PREFIX)], place)
 
     def chain(self, result: Term, first: str) -> Term:
         """Continues `a <= b` into `a <= b && b < c`."""
@@ -135,13 +151,15 @@ class _Parser:
         place = len(tokens) + 1
         following = tokens[-1]
         if following == "(" and token in self.calls:
-            return self.call(token, place)
+            return self.call(token, self.calls[token], place)
         if token == "-":
             return self.build(negate, [self.expression(Level.PREFIX)], place)
         if token == "+":
             return self.expression(Level.PREFIX)
         if token == "!":
             return self.build(partial(make, ops.NOT), [self.expression(Level.PREFIX)], place)
+        if token == "~":
+            return self.build(partial(by_symbol, token), [self.expression(Level.PREFIX)], place)
         if token == "not" and (following in ("(", "!", "-") or self.starts_operand(following)):
             return self.build(partial(make, ops.NOT), [self.expression(Level.WORD_NOT)], place)
         if token == "let" and len(tokens) > 2 and tokens[-2] == "=":
@@ -152,10 +170,13 @@ class _Parser:
             leaf = const(int(token), INT)
         elif not _NAME.match(token):
             if token[:1].isdigit():
-                self.fail(f"{token!r} is not an integer", place)
+                remark = f"; {NO_FLOATS}" if _FLOAT.fullmatch(token) else ""
+                self.fail(f"{token!r} is not an integer{remark}", place)
             self.fail(f"expected an operand, found {repr(token) if token else 'the end'}", place)
         elif following == "(":
-            self.fail(f"unknown function {token!r}", place)
+            if token in typed_calls():
+                return self.call(token, typed_calls()[token], place)
+            self.fail(NO_FLOATS if FLOAT_NAME.fullmatch(token) else f"unknown function {token!r}", place)
         else:
             leaf = _TRUTHS.get(token) or var(token, self.types.get(token, INT))
         self.leaves[token] = leaf
@@ -165,8 +186,7 @@ class _Parser:
         """Tells the keyword `not` from a variable of that name."""
         return token[:1].isdigit() or (bool(_NAME.match(token)) and token not in ("and", "or", "in"))
 
-    def call(self, name: str, place: int) -> Term:
-        call = self.calls[name]
+    def call(self, name: str, call: Call, place: int) -> Term:
         args = []
         separator = self.tokens.pop()
         while separator != ")":
@@ -203,6 +223,9 @@ class _Parser:
             culprit, wanted = args[min(error.position, len(args) - 1)], error.wanted
             if culprit.type is BOOL and error.position and len(args) > 1:
                 culprit, wanted = args[-2], BOOL  # in `p == (x < y)`, the name is what is wrong
+            strangers = [arg.value for arg in args if arg.op is ops.VAR and arg.type is INT]
+            if wanted.bits and strangers:
+                self.fail(f"{error}; declare a type for {strangers[0]}", place)
             self.mismatch(str(error), place, culprit, wanted)
         except EqsatError as error:
             self.fail(str(error), place)

@@ -8,9 +8,10 @@ from decimal import Decimal
 from eqsat.terms import ops
 from eqsat.terms.ops import DEFAULT_DIALECT, Level, dialect_named
 from eqsat.terms.term import Term
-from eqsat.terms.types import BOOL
+from eqsat.terms.types import BOOL, widths_in_use
 
 _COMPARISONS = (Level.EQUALITY, Level.ORDER)
+_BITWISE = (Level.BIT_OR, Level.BIT_XOR, Level.BIT_AND, Level.SHIFT)
 
 
 def digits(value: int) -> str:
@@ -22,6 +23,8 @@ def show(root: Term, dialect: str = DEFAULT_DIALECT, names: Mapping[Term, str] |
     """The text of `root`, with each proper sub-term that is in `names` written as its name."""
     spelled = dialect_named(dialect)
     divisions = {spelled.div: "/", spelled.mod: "%"}
+    if typed := widths_in_use():
+        from eqsat.terms.typed import as_written
     pieces: list[str] = []
     stack: list[str | tuple[Term, int]] = [(root, Level.LET)]
     while stack:
@@ -31,10 +34,14 @@ def show(root: Term, dialect: str = DEFAULT_DIALECT, names: Mapping[Term, str] |
             continue
         term, needed = item
         op, args = term.op, term.args
+        if typed and args and (args[0].type.bits or args[-1].type.bits) and op is not ops.LET:
+            op, args = op.plain, as_written(term)
         if names and term is not root and term in names:
             pieces.append(names[term])
         elif op is ops.VAR:
             pieces.append(term.value)
+        elif op is ops.CONST and term.type.bits:
+            pieces.append(f"{term.type}({term.value})")
         elif op is ops.CONST:
             pieces.append(str(term.value).lower() if term.type is BOOL else digits(term.value))
         elif op is ops.LET:
@@ -48,6 +55,9 @@ def show(root: Term, dialect: str = DEFAULT_DIALECT, names: Mapping[Term, str] |
                 stack.append(")")
             if len(args) == 1:
                 stack += ((args[0], Level.ATOM), op.symbol)
+            elif level in _BITWISE:  # few readers know how C ranks these
+                first = level if args[0].op is op else Level.PREFIX
+                stack += ((args[1], Level.PREFIX), f" {op.symbol} ", (args[0], first))
             elif level in _COMPARISONS:  # nested comparisons group differently in C and in Python
                 stack += ((args[1], Level.SUM), f" {op.symbol} ", (args[0], Level.SUM))
             else:

@@ -12,6 +12,7 @@ from itertools import count
 
 from eqsat.limits import MAX_PRINTED_OPERATORS, MAX_TOKENS, deep_recursion
 from eqsat.terms import ops
+from eqsat.terms.evaluate import INTEGERS
 from eqsat.terms.printer import show
 from eqsat.terms.term import Term, make, var, walk
 
@@ -29,7 +30,24 @@ def can_be_undefined(order: list[Term]) -> set[Term]:
 
 def may_trap(term: Term) -> bool:
     """Whether the top operator can be undefined on operands that are defined."""
-    return term.op.defined is not None and not (term.args[-1].op is ops.CONST and term.args[-1].value)
+    if term.op.defined is None:
+        return False
+    last = term.args[-1]
+    if term.op.plain in ops.DIVISIONS:
+        return not (last.op is ops.CONST and last.value)
+    is_shift = last.op is ops.CONST and term.op.name != "sorted_avg"  # only the amount matters then
+    return not (is_shift and term.op.defined(INTEGERS, *[last.value] * len(term.args)))
+
+
+def sure_divisors(*roots: Term) -> list[Term]:
+    """The divisors that cannot be zero where the roots are defined, because they stand in no arm."""
+    reached, found = set(roots), {}
+    for term in reversed(walk(*roots)):
+        if term in reached:
+            reached.update(arg for position, arg in enumerate(term.args) if position not in term.op.arms)
+            if may_trap(term):
+                found[term.args[-1]] = True
+    return list(found)
 
 
 def is_too_long(root: Term) -> bool:

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from eqsat.terms.ops import CONST, VAR, Op
-from eqsat.terms.types import BOOL, INT, Type
+from eqsat.terms.ops import CONST, OPS, VAR, Op
+from eqsat.terms.types import BOOL, INT, Type, TypeMismatch
 
 
 class Term:
@@ -59,14 +59,24 @@ def _sweep() -> None:
 
 
 def make(op: Op, *args: Term) -> Term:
-    """`op` applied to `args`, exactly as given; raises TypeMismatch if their types do not fit."""
+    """`op` applied to `args`; raises TypeMismatch if their types do not fit.
+
+    Over operands of a fixed width, it is the operator at that width, and a literal takes that type.
+    """
     key = (op, *args)
     term = interned.get(key)
     if term is None:
         types = (op, args[0].type, args[1].type) if len(args) == 2 else (op, *[arg.type for arg in args])
         type_ = _result_types.get(types)
         if type_ is None:
-            type_ = _result_types[types] = op.result_type([arg.type for arg in args])
+            try:
+                type_ = _result_types[types] = op.result_type([arg.type for arg in args])
+            except TypeMismatch:
+                if OPS.get(op.name) is not op or not op.meaning or not any([arg.type.bits for arg in args]):
+                    raise
+                from eqsat.terms.typed import resolve
+
+                return resolve(op, args)
         term = _intern(key, args, type_, None)
     return term
 
