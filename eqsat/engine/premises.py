@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from eqsat.engine.context import Context
 from eqsat.engine.facts import Fact
 from eqsat.engine.nodes import Atom, Sum, conjuncts
+from eqsat.engine.theory import margin_name
 from eqsat.engine.workshop import Workshop
 from eqsat.terms import ops
 from eqsat.terms.types import BOOL
@@ -18,7 +19,8 @@ def root_context(workshop: Workshop, facts: Iterable[Fact]) -> Context:
     context = Context(store)
     for fact in facts:
         name = form(fact.defines).items[0][0] if fact.defines else None
-        if name is None or name in context.definitions:
+        key = margin_name(store, name).items[0][0] if name and name.type is BOOL else name
+        if name is None or key is None or key in context.definitions:
             context.assume(conjuncts(form(fact.condition)))
             continue
         left, right = fact.condition.args
@@ -26,7 +28,7 @@ def root_context(workshop: Workshop, facts: Iterable[Fact]) -> Context:
         if any([atom is name for atom, _ in value.items]):
             context.assume(conjuncts(form(fact.condition)))
             continue
-        context.definitions[name] = value
+        context.definitions[key] = workshop.theory.margin(value) if name.type is BOOL else value
         context.give_equality(store.add(name.alone, value, -1))
         if name.type is BOOL:
             context.give_equality(store.add(store.negation(name.alone), store.negation(value), -1))

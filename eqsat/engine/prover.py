@@ -12,17 +12,20 @@ from decimal import Decimal
 from enum import IntEnum
 
 from eqsat.engine.database import Database, rule_text
-from eqsat.engine.lemmas import ZERO, AtomTable, compile_lemma, leading_slot
+from eqsat.engine.arithmetic import ZERO
+from eqsat.engine.lemmas import AtomTable, compile_lemma, leading_slot
 from eqsat.engine.query import Profile
 from eqsat.language.rule import Rule
 from eqsat.terms import ops
 
+COLUMNS = 10
+_LETTERS = "abcdefghij"
 _MOST_STEPS = 96
 _SCHEDULE = f"(run spread 1) (run derive {_MOST_STEPS}) (run report 1)"
 
 
 class Row(IntEnum):
-    """The kinds of input row. Each has a problem, a number, and six big integers as text."""
+    """The kinds of input row. Each has a problem, a number, and `COLUMNS` big integers as text."""
 
     SLOT = 0
     PROBLEM = 1
@@ -60,7 +63,7 @@ class Prover:
         if self._database.clear_if_stale():
             self._slots_loaded = 0
         for index in range(self._slots_loaded, slots):
-            rows.append(f"{Row.SLOT:d}\t0\t{index * self.width}\t0\t0\t0\t0\t0\t0")
+            rows.append(f"{Row.SLOT:d}\t0\t{index * self.width}" + "\t0" * COLUMNS)
         self._slots_loaded = max(slots, self._slots_loaded)
         lines = self._database.exchange(folder, {"Row": rows}, _SCHEDULE, profile)
         return {int(row[1]): int(Decimal(row[2].strip('"'))) for line in lines if (row := line.split(","))}
@@ -110,25 +113,25 @@ class Prover:
                 f" (not-Z (* ones {_big(2 * limit - 1)})) (<< ones {width - 1}))",
             ),
             Row.PROBLEM: (
-                4,
-                f"(Splits p a b) (Links p c d) (Zero p {ZERO}) (set (Lower p {ZERO}) {ZERO}) (Open p 0) (Open p 1)"
+                6,
+                f"(Splits p a b) (Links p c d) (Points p e f) (Zero p {ZERO}) (set (Lower p {ZERO}) {ZERO}) (Open p 0) (Open p 1)"
                 " (Budget p 0 n) (Budget p 1 (/ n 2))",
             ),
-            Row.FACT: (2, f"(set (Known p a) b) (Learnt p a {lead})"),
+            Row.FACT: (3, f"(set (Known p a) b) (set (Sampled p a) c) (Learnt p a {lead})"),
             Row.CONGRUENCE: (4, "(Congruent p n a b c d) (Modulus p c)"),
             Row.DIVISOR: (1, "(Divisor p a)"),
-            Row.ASK: (1, f"(Ask n p a) (Want p a {lead})"),
+            Row.ASK: (2, f"(Ask n p a) (set (Slack p a) b) (Want p a {lead})"),
             Row.ASK_RESIDUE: (2, f"(AskResidue n p a b) (WantResidue p a {lead} b)"),
         }
         spread: dict[int, tuple[int, str]] = {int(code): head for code, head in heads.items()}
         for code, table in (entry for entries in self.tables.values() for entry in entries):
-            yield f"(relation {table.name} (i64 i64 i64{' BigInt' * table.width}))"
-            swapped = f" ({table.name} p n 1 c d a b)" if table.op.commutes and table.width == 4 else ""
-            spread[code] = table.width, f"({table.name} p n 0 {' '.join('abcdef'[: table.width])}){swapped}"
+            yield f"(relation {table.name} (i64 i64 i64{' BigInt' * len(table.columns)}))"
+            swapped = f" ({table.name} p n 1 a e f g b c d)" if table.op.commutes and not any(table.literals) else ""
+            spread[code] = len(table.columns), f"({table.name} p n 0 {' '.join(table.columns)}){swapped}"
         for code, (used, head) in spread.items():
             body = [
-                f"(Row {code} p n ta tb tc td te tf)",
-                *(f"(= {x} (from-string t{x}))" for x in "abcdef"[:used]),
+                f"(Row {code} p n {' '.join('t' + x for x in _LETTERS)})",
+                *(f"(= {x} (from-string t{x}))" for x in _LETTERS[:used]),
             ]
             yield rule_text(body, [head], "spread")
 
@@ -142,7 +145,7 @@ class Prover:
             body = ["(Fact p shift 1 form lead rest)", "(Links p positive negative)", f"({is_signed} lead {ZERO})"]
             yield rule_text([*body, f"(!= (& (>> {mask} shift) (bigint 1)) {ZERO})"], link, "derive")
         for _, atoms in self.tables.get(ops.FLOOR_DIV, ())[:1]:
-            body = ["(Fact p shift 1 form lead rest)", f"({atoms.name} p shift 0 {' '.join('abcd'[: atoms.width])})"]
+            body = ["(Fact p shift 1 form lead rest)", f"({atoms.name} p shift 0 {' '.join(atoms.columns)})"]
             yield rule_text([*body, "(> (* lead lead) (bigint 1))"], link, "derive")
 
     def _cases_first(self, table: str) -> Iterator[str]:
@@ -151,7 +154,7 @@ class Prover:
         yield f"(relation Inner{table} (i64 BigInt BigInt))"
         for op, is_choice in ((ops.MIN, "<"), (ops.MAX, ">")):
             for _, atoms in self.tables.get(op, ())[:1]:
-                columns = " ".join("abcd"[: atoms.width])
+                columns = " ".join(atoms.columns)
                 body = [f"({table} p shift 1 form lead rest)", f"({atoms.name} p shift 0 {columns})"]
                 body += ["(Splits p rising falling)", "(Slot index shift half bias high signs)"]
                 # The top bit of a slot of `signs - form` is clear where the coefficient is positive.
@@ -177,11 +180,14 @@ _TABLES = """
 (ruleset derive)
 (ruleset report)
 (ruleset forget)
-(relation Row (i64 i64 i64 String String String String String String))
+(relation Row (i64 i64 i64 String String String String String String String String String String))
 (relation Slot (BigInt i64 BigInt BigInt BigInt BigInt))
 (relation Splits (i64 BigInt BigInt))
 (relation Links (i64 BigInt BigInt))
 (relation Linking (i64 i64 BigInt BigInt BigInt))
+(relation Points (i64 BigInt BigInt))
+(function Sampled (i64 BigInt) BigInt :merge (max old new))
+(function Slack (i64 BigInt) BigInt :merge (max old new))
 (relation Zero (i64 BigInt))
 (relation Open (i64 i64))
 (relation Budget (i64 i64 i64))

@@ -151,8 +151,6 @@ def _decide(run: Saturation, insist: bool) -> Task[bool | None]:
     context, judge = run.context, run.judge
     claims = _candidates(run)
     spare, judge.branches_left = judge.branches_left, run.budget.branches if insist else 0
-    if insist:
-        context.verdicts = {claim: True for claim, holds in context.verdicts.items() if holds}
     yield from judge.decide({context: claims.values()}, insist)
     judge.branches_left = spare
     return next((value for value, claim in claims.items() if context.verdicts[claim]), None)

@@ -15,6 +15,7 @@ import numpy as np
 
 from eqsat.engine.nodes import Atom, Store, Sum
 from eqsat.engine.problems import congruence
+from eqsat.engine.theory import margin_name
 from eqsat.terms import ops
 from eqsat.terms.types import BOOL
 
@@ -136,13 +137,11 @@ class Samples:
     def _variable(self, atom: Atom) -> Values:
         if atom in self._pending:
             raise _Circular
-        start = atom.rank % _POOL
-        fractions = _FRACTIONS[start : start + POINTS]
         if atom.type is BOOL:
-            values = fractions > 16_384
-        else:
-            start = atom.rank // _POOL % _POOL
-            values = fractions * (_SHARED_SIZES + _HAS_OWN_SIZE * _OWN_SIZES[start : start + POINTS]) >> 16
+            return self.of(margin_name(self._store, atom)) >= 0
+        start, other = atom.rank % _POOL, atom.rank // _POOL % _POOL
+        sizes = _SHARED_SIZES + _HAS_OWN_SIZE * _OWN_SIZES[other : other + POINTS]
+        values = _FRACTIONS[start : start + POINTS] * sizes >> 16
         if atom not in self._definitions and atom not in self._limits:
             return values
         self._pending.add(atom)
@@ -150,8 +149,7 @@ class Samples:
             if atom not in self._definitions:
                 return self._within_limits(atom, values)
             try:
-                definition = self._definitions[atom]
-                return self.truth(definition) if atom.type is BOOL else self.of(definition)
+                return self.of(self._definitions[atom])
             except _Circular:
                 if len(self._pending) > 1:
                     raise
@@ -212,7 +210,12 @@ class Samples:
         store, atom = self._store, fact.atom
         if found := congruence(fact):
             return [(self._opened(store.scale(found[0], 1, -found[2])), found[1])]
-        return [(self._opened(atom.args[0]), 0)] if atom and atom.op is ops.LE else []
+        if atom is None or atom.op not in (ops.LE, ops.VAR, ops.NOT):
+            return []
+        if atom.op is ops.LE:
+            return [(self._opened(atom.args[0]), 0)]
+        name = margin_name(store, (atom.args[0] if atom.args else fact).items[0][0])
+        return [(self._opened(store.scale(name, -1, -1) if atom.args else name), 0)]
 
     def _opened(self, form: Sum, depth: int = 0) -> Sum:
         definitions = self._definitions

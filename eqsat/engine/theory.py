@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from eqsat.engine.nodes import Atom, Sum
+from eqsat.engine.nodes import Atom, Store, Sum
 from eqsat.engine.normal import Normaliser, Special
 from eqsat.engine.patterns import views
 from eqsat.engine.polynomials import Polynomials
@@ -13,8 +13,14 @@ from eqsat.language.marks import GIVEN
 from eqsat.language.rule import Rule, conjuncts, is_literal_name
 from eqsat.terms import ops
 from eqsat.terms.ops import Op
-from eqsat.terms.term import Term, const, variables
+from eqsat.terms.term import Term, const, var, variables
 from eqsat.terms.types import BOOL, INT
+
+
+def margin_name(store: Store, condition: Atom) -> Sum:
+    """An integer variable that is not negative exactly where a boolean name is true."""
+    name = condition.variable.value if condition.op is ops.VAR else condition.rank
+    return store.variable(var(f"\0{name}"))
 
 
 class TermLemma:
@@ -74,7 +80,7 @@ class Theory:
         if op is ops.NE and len(args) == 1:
             return store.apply(ops.MAX, (store.scale(args[0], 1, -1), store.scale(args[0], -1, -1)), INT)
         if op not in (ops.AND, ops.OR, ops.NOT, ops.EQ, ops.NE, ops.SELECT, ops.BRANCH):
-            return condition  # a boolean name is a number of which only the sign matters
+            return margin_name(store, condition.items[0][0])
         margins = [self.margin(arg) for arg in args]
         if op is ops.AND or op is ops.OR:
             return store.apply(ops.MIN if op is ops.AND else ops.MAX, margins, INT)

@@ -15,7 +15,8 @@ from eqsat.engine.nodes import Store
 from eqsat.engine.normal import Normaliser
 from eqsat.engine.polynomials import Polynomials
 from eqsat.engine.prices import Prices
-from eqsat.engine.problems import Encoding, Problem, TooNarrow
+from eqsat.engine.encoding import Encoding, TooNarrow
+from eqsat.engine.problems import Problem
 from eqsat.engine.prover import Prover
 from eqsat.engine.query import Config
 from eqsat.engine.samples import Samples

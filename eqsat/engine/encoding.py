@@ -1,0 +1,231 @@
+"""A problem as rows for the prover: one slot an atom, and one big integer a form."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Mapping
+from math import gcd
+
+import numpy as np
+
+from eqsat.engine.nodes import Atom, Sum, conjuncts
+from eqsat.engine.problems import Problem, congruence, margins
+from eqsat.engine.prover import COLUMNS, Prover, Row, largest_coefficient
+from eqsat.engine.theory import Theory
+from eqsat.terms import ops
+from eqsat.terms.printer import digits
+
+_MOST_SLOTS = 192
+_SLOTS_FOR_FACTS = 128
+_DEEPEST = 40  # below this, an atom is just a name
+_MOST_DIVISORS = 8
+_LEMMA_GENERATIONS = 2  # lemmas bring in new atoms, which have lemmas of their own
+_HEADROOM_BITS = 6  # between the coefficients of the input and those at which the prover gives up
+_POINTS = 10
+_POINT_BITS = 64
+_LARGEST_SAMPLE = 1 << 40
+_PADDING = ["\t0" * (COLUMNS - used) for used in range(COLUMNS + 1)]
+
+# The coefficients, the constant, the samples less the constant, and a bound on the coefficients' sizes.
+Packed = tuple[int, int, int, int]
+
+
+class TooNarrow(Exception):
+    """A coefficient needs wider slots."""
+
+
+class _Full(Exception):
+    pass
+
+
+class Encoding:
+    def __init__(self, problem: Problem, theory: Theory, prover: Prover, is_widest: bool) -> None:
+        self.problem, self._theory, self._prover, self._is_widest = problem, theory, prover, is_widest
+        self.rows: list[str] = []
+        self.slots = 0
+        self._number = self._new_number()
+        self._limit = largest_coefficient(prover.width) >> _HEADROOM_BITS
+        self._packed: dict[Atom | Sum, Packed] = {}
+        self._by_operands: dict[tuple[object, ...], Packed] = {}
+        self._defining: set[Atom] = set()
+        self._with_lemmas: list[Atom] = []
+        self._divisors: set[int] = set()
+        self._largest_modulus = 1
+        # The slots that split a form into cases when their coefficient is positive, and when it is negative.
+        self._splits = [0, 0]
+        # Likewise, the slots at which the lemmas take a fact apart. These masks use each slot's lowest bit.
+        self._unfolds = [0, 0]
+        self._columns = problem.points[1].nonzero()[0][:_POINTS] if problem.points else np.empty(0)
+        self._ones = ((1 << _POINT_BITS * len(self._columns)) - 1) // ((1 << _POINT_BITS) - 1)
+        self._is_steered = True  # false if a value is too large for its place among the samples
+        self._lower: list[tuple[int, Sum, int]] = []
+        self._residues: list[tuple[int, tuple[Sum, int], int]] = []
+        self._encode()
+
+    def read(self, answers: Mapping[int, int]) -> None:
+        problem = self.problem
+        problem.contradictory = self._number in answers
+        for number, value, offset in self._lower:
+            if number in answers:
+                problem.lower[value] = answers[number] + offset
+        for number, key, offset in self._residues:
+            if number in answers:
+                problem.residues[key] = (answers[number] + offset) % key[1]
+
+    def _encode(self) -> None:
+        problem = self.problem
+        self._assume(reversed(problem.facts), _SLOTS_FOR_FACTS)
+        try:
+            self._ask()
+        except _Full:
+            pass
+        for generation in range(_LEMMA_GENERATIONS):
+            atoms, self._with_lemmas = self._with_lemmas, []
+            for atom in atoms:
+                self._assume(self._theory.conditions(atom), _MOST_SLOTS)
+                for fact in problem.facts if generation == 0 else ():
+                    if fact.items and fact.items[0][0].op is ops.LE:
+                        self._assume(self._theory.conditions(atom, fact.items[0][0].args[0]), _MOST_SLOTS)
+        divisors = sorted(self._divisors)[:_MOST_DIVISORS]
+        for divisor in {gcd(a, b) for a in divisors for b in divisors} - {1}:
+            self._row(Row.DIVISOR, 0, divisor)
+        tops = self._ones << _POINT_BITS - 1 if self._is_steered else 0
+        links = [~mask for mask in self._unfolds]
+        self._row(Row.PROBLEM, problem.budget, *self._splits, *links, self._ones, tops)
+
+    def _ask(self) -> None:
+        for value in self.problem.lower:
+            form, offset, samples, _ = self._sum(value, 0)
+            self._lower.append((self._new_number(), value, offset))
+            allowance = self._largest_modulus - 1  # a bound may still move up to a residue
+            self._row(Row.ASK, self._lower[-1][0], form, samples + (offset + allowance) * self._ones)
+        for value, modulus in self.problem.residues:
+            form, offset, *_ = self._sum(value, 0)
+            if self._fits(modulus):
+                self._residues.append((self._new_number(), (value, modulus), offset))
+                self._row(Row.ASK_RESIDUE, self._residues[-1][0], form, modulus)
+
+    def _assume(self, conditions: Iterable[Sum], most_slots: int) -> None:
+        try:
+            for condition in [part for whole in conditions for part in conjuncts(whole)]:
+                if self.slots >= most_slots:
+                    return
+                for margin in margins(self._theory, condition):
+                    form, offset, samples, _ = self._sum(margin, 0)
+                    self._row(Row.FACT, 0, form, -offset, samples)
+                if found := congruence(condition):
+                    self._assume_congruence(*found)
+        except _Full:
+            pass
+
+    def _assume_congruence(self, value: Sum, modulus: int, residue: int) -> None:
+        form, offset, *_ = self._sum(value, 0)
+        if form and self._fits(modulus):
+            shift = form.bit_length() // self._prover.width * self._prover.width
+            lead = form + (1 << shift >> 1) >> shift
+            self._row(Row.CONGRUENCE, shift, lead, form - (lead << shift), modulus, (residue - offset) % modulus)
+            self._largest_modulus = max(self._largest_modulus, modulus)
+
+    def _sum(self, value: Sum, depth: int) -> Packed:
+        known = self._packed
+        packed = known.get(value)
+        if packed is None:
+            form, offset, samples, size = 0, value.const, 0, 0
+            for atom, _ in value.items:  # compound atoms first, so that a lone variable is newer and goes early
+                if atom.args and atom not in known:
+                    known[atom] = self._atom(atom, depth)
+            for atom, k in value.items:
+                part = known.get(atom)
+                if part is None:
+                    part = known[atom] = self._atom(atom, depth)
+                form += k * part[0]
+                offset += k * part[1]
+                samples += k * part[2]
+                size += abs(k) * part[3]
+                if k > 1 or k < -1:
+                    self._divisors.add(abs(k))
+            if abs(offset) > _LARGEST_SAMPLE or size > _LARGEST_SAMPLE >> 20:
+                self._is_steered = False
+            packed = known[value] = (form, offset, samples, size) if self._fits(size) else self._new_slot(value)
+        return packed
+
+    def _atom(self, atom: Atom, depth: int) -> Packed:
+        theory = self._theory
+        if depth > _DEEPEST or atom in self._defining:  # definitions may be circular
+            return self._new_slot(atom.alone)
+        definition = theory.definition(atom) if atom.args else self.problem.definitions.get(atom)
+        if definition is not None:
+            self._defining.add(atom)
+            packed = self._sum(definition, depth + 1)
+            self._defining.remove(atom)
+            return packed
+        if not atom.args:
+            return self._new_slot(atom.alone)
+        operands = [self._sum(operand, depth + 1) for operand in theory.operands(atom)]
+        forms = [operand[:2] for operand in operands]
+        key = (atom.op, *(sorted(forms) if atom.op.commutes else forms))
+        if key not in self._by_operands:
+            shift = self.slots * self._prover.width
+            self._by_operands[key] = packed = self._new_slot(atom.alone)
+            if not self._describe(atom.op, shift, packed[2], operands):
+                self._with_lemmas.append(atom)
+        return self._by_operands[key]
+
+    def _describe(self, op: ops.Op, shift: int, samples: int, operands: list[Packed]) -> bool:
+        """Adds the atom to the tables that lemmas read. Returns whether there is one for it."""
+        described = False
+        for code, table in self._prover.tables.get(op, ()):
+            columns = [samples]
+            for operand, is_literal in zip(operands, table.literals, strict=True):
+                if is_literal and (operand[0] or not self._fits(abs(operand[1]))):
+                    break
+                if is_literal and operand[1] > 1:
+                    self._divisors.add(operand[1])
+                columns += operand[1:2] if is_literal else operand[:3]
+            else:
+                self._row(code, shift, *columns)
+                described = True
+        if described:
+            self._note_splits(op, shift, operands[0][0])
+        return described
+
+    def _note_splits(self, op: ops.Op, shift: int, first_operand: int) -> None:
+        width, splits = self._prover.width, self._splits
+        if op is ops.FLOOR_DIV:  # a division stands for the cases inside it
+            signs = ((1 << shift) - 1) // ((1 << width) - 1) << width - 1
+            positive, negative = signs & ~(signs - first_operand), signs & ~(signs + first_operand)
+            rising = bool(positive & splits[0] or negative & splits[1])
+            falling = bool(positive & splits[1] or negative & splits[0])
+        else:
+            rising, falling = op is not ops.MAX, op is not ops.MIN
+        splits[0] |= rising << shift + width - 1
+        splits[1] |= falling << shift + width - 1
+        self._unfolds[0] |= (op is ops.MIN or op is ops.FLOOR_DIV) << shift
+        self._unfolds[1] |= (op is ops.MAX or op is ops.FLOOR_DIV) << shift
+
+    def _fits(self, size: int) -> bool:
+        if size >= self._limit and not self._is_widest:
+            raise TooNarrow
+        return size < self._limit
+
+    def _new_slot(self, value: Sum) -> Packed:
+        if self.slots == _MOST_SLOTS:
+            raise _Full
+        self.slots += 1
+        samples = 0
+        if self._ones and self.problem.points:
+            values = self.problem.points[0].of(value)[self._columns]
+            if values.dtype == np.int64:
+                unsigned = int.from_bytes(values.tobytes(), sys.byteorder)
+                samples = unsigned - ((unsigned >> _POINT_BITS - 1 & self._ones) << _POINT_BITS)
+            else:
+                self._is_steered = False
+        return 1 << (self.slots - 1) * self._prover.width, 0, samples, 1
+
+    def _new_number(self) -> int:
+        self._prover.next_id += 1
+        return self._prover.next_id
+
+    def _row(self, kind: int, number: int, *values: int) -> None:
+        columns = "\t".join(map(digits, values))
+        self.rows.append(f"{kind:d}\t{self._number}\t{number}\t{columns}{_PADDING[len(values)]}")
