@@ -4,6 +4,7 @@ from eqsat.api.expr import Expr, boolean, integer, integers, maximum, minimum, s
 from eqsat.api.results import Proof, Simplification
 from eqsat.api.scope import Scope, bounds, divisible, prove, prove_many, simplify, simplify_many
 from eqsat.errors import EqsatError
+from eqsat.workbench.explain import explain
 
 __all__ = [
     "EqsatError",
@@ -14,6 +15,7 @@ __all__ = [
     "boolean",
     "bounds",
     "divisible",
+    "explain",
     "integer",
     "integers",
     "maximum",

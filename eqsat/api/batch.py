@@ -37,7 +37,7 @@ def simplify(queries: Iterable[Query], settings: Settings) -> list[Simplificatio
     results = []
     for query, outcome in _outcomes(run.simplify, queries, settings.config):
         term, text = result_of(query, outcome, settings)
-        checked = _check(query, term, outcome.stop) if settings.check else None
+        checked = confirm(query, term, outcome.stop) if settings.check else None
         results.append(Simplification(query, outcome.stop, checked, term, text))
     return results
 
@@ -50,7 +50,7 @@ def prove(queries: Iterable[Query], settings: Settings) -> list[Proof]:
         verdict: Verdict = (
             "contingent" if witnesses else "unknown" if value is None else "true" if value else "false"
         )
-        checked = _check(query, const(value), stop) if settings.check and value is not None else None
+        checked = confirm(query, const(value), stop) if settings.check and value is not None else None
         results.append(Proof(query, stop, checked, verdict, witnesses))
     return results
 
@@ -76,7 +76,7 @@ def _outcomes(
         started = process_time()
 
 
-def _check(query: Query, answer: Term, stop: str) -> Checked:
+def confirm(query: Query, answer: Term, stop: str = "") -> Checked:
     from eqsat.smt.check import check_contradictory, check_equal
 
     is_absurd = stop == "contradictory"

@@ -42,11 +42,14 @@ def add_input_arguments(parser: ArgumentParser, noun: str) -> None:
     add_engine_options(parser)
 
 
+def expression_text(args: Namespace) -> str:
+    return sys.stdin.read().lstrip("\ufeff") if args.expr == "-" else str(args.expr).strip()
+
+
 def answer_one(args: Namespace, job: Job, expect: Type | None = None) -> Any:
     """The result for the expression on the command line, with any remark on it on standard error."""
     scope = scope_from(args)
-    text = sys.stdin.read().lstrip("\ufeff") if args.expr == "-" else args.expr.strip()
-    [result] = job(args, scope, [scope.query(text, expect)])
+    [result] = job(args, scope, [scope.query(expression_text(args), expect)])
     answer = result.answer()
     for is_so, remark in (
         (answer.get("contradictory"), "the facts contradict each other"),

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from eqsat.engine.query import Step
 from eqsat.extraction.egraph import EGraph
 from eqsat.extraction.sums import share_partial_sums
-from eqsat.terms.sharing import may_trap
+from eqsat.terms.sharing import may_trap, sure_divisors
 from eqsat.terms.term import Term, walk
 
 
@@ -24,7 +24,7 @@ def egraph_of(wholes: Sequence[Term], steps: Iterable[Step], regroup: bool = Tru
     sides = [side for pair in pairs for side in pair]
     graph = EGraph()
     graph.add(*wholes, *sides)
-    nonzero = {graph.terms[term.args[-1]] for term in _always_evaluated(wholes) if may_trap(term)}
+    nonzero = {graph.terms[divisor] for divisor in sure_divisors(*wholes)}
     risky: set[Term] = set()
     for term in walk(*sides):
         if not risky.isdisjoint(term.args) or (may_trap(term) and graph.terms[term.args[-1]] not in nonzero):
@@ -35,11 +35,3 @@ def egraph_of(wholes: Sequence[Term], steps: Iterable[Step], regroup: bool = Tru
         graph.merge(graph.terms[a], graph.terms[b])
     graph.close()
     return graph
-
-
-def _always_evaluated(roots: Sequence[Term]) -> set[Term]:
-    reached = set(roots)
-    for term in reversed(walk(*roots)):
-        if term in reached:
-            reached.update(arg for position, arg in enumerate(term.args) if position not in term.op.arms)
-    return reached

@@ -98,6 +98,9 @@ class EGraph:
     def class_of(self, term: Term) -> int:
         return self.find(self.terms[term])
 
+    def node_of(self, term: Term) -> Node:
+        return Node(term.op, tuple(map(self.class_of, term.args)), None if term.args else term)
+
     def merge(self, a: int, b: int) -> bool:
         """Returns whether they were apart."""
         low, high = sorted((self.find(a), self.find(b)))

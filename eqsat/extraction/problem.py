@@ -82,7 +82,7 @@ def problem_of(graph: EGraph, starts: list[Term], cost: CostModel, forbidden: Co
         for term in walk(start):  # a class's first term is made of earlier classes, so there is no cycle
             number = graph.class_of(term)
             if number in options and number not in choice:
-                choice[number] = priced(Node(term.op, tuple(map(graph.class_of, term.args))))
+                choice[number] = priced(graph.node_of(term))
         return choice
 
     return Problem(root, options, [choice_of(start) for start in starts])
