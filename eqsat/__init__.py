@@ -1,6 +1,7 @@
 """eqsat simplifies and proves the integer arithmetic inside compilers, under the facts in scope."""
 
 from eqsat.api.expr import Expr, boolean, integer, integers, maximum, minimum, select
+from eqsat.api.iterators import is_one_to_one
 from eqsat.api.results import Proof, Simplification
 from eqsat.api.scope import Scope, bounds, divisible, prove, prove_many, simplify, simplify_many
 from eqsat.errors import EqsatError
@@ -18,6 +19,7 @@ __all__ = [
     "explain",
     "integer",
     "integers",
+    "is_one_to_one",
     "maximum",
     "minimum",
     "prove",

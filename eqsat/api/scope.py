@@ -53,7 +53,7 @@ class Scope:
 
     def assume(self, *facts: Sources, bools: Iterable[str] = (), types: Types | None = None) -> Scope:
         """A child scope in which these facts hold too. This scope is unchanged."""
-        return copy(self)._extend([f for some in facts for f in _listed(some)], self.dialect, bools, types)
+        return copy(self)._extend([f for some in facts for f in listed(some)], self.dialect, bools, types)
 
     def simplify(self, expr: Case) -> Simplification:
         return self.simplify_many([expr])[0]
@@ -117,8 +117,8 @@ class Scope:
         self.dialect = dialect_named(dialect).name
         if bools or types:
             named = {k: v if isinstance(v, Type) else type_named(str(v)) for k, v in (types or {}).items()}
-            self.types = {**self.types, **dict.fromkeys(map(str, _listed(bools)), BOOL), **named}
-        conditions = [self._read_fact(fact, number) for number, fact in enumerate(_listed(facts), start=1)]
+            self.types = {**self.types, **dict.fromkeys(map(str, listed(bools)), BOOL), **named}
+        conditions = [self._read_fact(fact, number) for number, fact in enumerate(listed(facts), start=1)]
         if conditions:
             self.facts = Facts(conditions, self.facts)
         return self
@@ -140,7 +140,7 @@ class Scope:
         return term
 
 
-def _listed(sources: Sources) -> Iterable[Source]:
+def listed(sources: Sources) -> Iterable[Source]:
     return sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
 
 
