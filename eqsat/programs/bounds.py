@@ -7,6 +7,7 @@ parameters are left. A guard is added to the index as a whole sum, so `lo <= x*s
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache, reduce
 from itertools import islice
 from math import gcd
@@ -51,11 +52,27 @@ class Bounder:
         """Inclusive bounds in terms of what does not vary; None where there is none."""
         conditions = [condition.term for condition in islice(context.conditions(), _NEAREST_CONDITIONS)]
         guards = tuple(form for condition in conditions for form in self._guards(condition, True))
+        whole = self.form(index)
+        moving = Linear(whole.atoms)  # the taps of a stencil then differ by a constant, and `hull` sees that
         bounds = []
-        for form in (self.form(index).times(-1), self.form(index)):
+        for form in (moving.times(-1), moving):
             self._steps = _PRECISE_STEPS
             bounds.append(self._upper(form, guards, _MOST_GUARDS))
-        return bounds[0] and self._negated(bounds[0]), bounds[1]
+        sides = bounds[0] and self._negated(bounds[0]), bounds[1]
+        low, high = [side and self.form(side).shifted(whole.offset).term() for side in sides]
+        return low, high
+
+    def hull(self, bounds: Iterable[Term | None], op: ops.Op) -> Term | None:
+        """The `min` or `max` of bounds, less those that a constant separates from a better one."""
+        best: dict[frozenset[tuple[Term, int]], Linear] = {}
+        for bound in bounds:
+            if bound is None:
+                return None
+            form = self.form(bound)
+            key = frozenset(form.atoms.items())
+            if key not in best or (form.offset < best[key].offset) == (op is ops.MIN):
+                best[key] = form
+        return fold(op, [form.term() for form in best.values()])
 
     def varies(self, term: Term) -> bool:
         return self._rank(term)[0] >= 0

@@ -19,10 +19,12 @@ from eqsat.programs.linear import fold
 from eqsat.terms import ops
 from eqsat.terms.ops import DEFAULT_DIALECT, dialect_named
 from eqsat.terms.printer import show
-from eqsat.terms.term import Term, var, variables
+from eqsat.terms.sharing import show_shared
+from eqsat.terms.term import Term, count_operators, var, variables
 from eqsat.terms.types import BOOL, INT
 
 _NEAREST_CONDITIONS = 1000
+_LONGEST_TREE = 40  # operators; a longer bound is shown with lets
 
 
 class Interval(NamedTuple):
@@ -42,7 +44,9 @@ class Region:
 
     def __str__(self) -> str:
         def shown(term: Term | None, otherwise: str) -> str:
-            return show(term, self.dialect) if term else otherwise
+            if term is None:
+                return otherwise
+            return (show if count_operators(term) <= _LONGEST_TREE else show_shared)(term, self.dialect)
 
         box = " x ".join(f"[{shown(low, '-inf')}, {shown(high, 'inf')}]" for low, high in self.intervals)
         when = f" when {show(fold(ops.AND, self.when), self.dialect)}" if self.when else ""
@@ -111,7 +115,8 @@ def regions_of(touches: Iterable[Touched], scope: Scope) -> list[Region]:
         held = [fixed.at(touched.context) for touched in members]
         facts = Facts([term for term in held[0] if all(term in other for other in held)])
         intervals = [[bounder.interval(index, t.context) for index in t.indices] for t in members]
-        box = [_hull(dimension) for dimension in zip(*intervals, strict=True)]
+        sides = [zip(*dimension, strict=True) for dimension in zip(*intervals, strict=True)]
+        box = [Interval(bounder.hull(lows, ops.MIN), bounder.hull(highs, ops.MAX)) for lows, highs in sides]
         boxes.append(box)
         queries += [Query(bound, facts, scope.dialect) for interval in box for bound in interval if bound]
     simplified = (result.term for result in scope.simplify_many(queries))
@@ -125,13 +130,6 @@ def regions_of(touches: Iterable[Touched], scope: Scope) -> list[Region]:
         )
         for (buffer, writes, _, when), box in zip(groups, boxes, strict=True)
     ]
-
-
-def _hull(intervals: Sequence[tuple[Term | None, Term | None]]) -> Interval:
-    lows, highs = (dict.fromkeys(side) for side in zip(*intervals, strict=True))
-    return Interval(
-        None if None in lows else fold(ops.MIN, lows), None if None in highs else fold(ops.MAX, highs)
-    )
 
 
 class _FixedConditions:

@@ -1,7 +1,16 @@
 """Random .stmt programs, small enough to run whole."""
 
+from random import Random
+
 PARAMETERS = ("a", "b", "c")
-_NAMES = ("t", "u", "v", "a")  # few, so that they shadow one another
+
+
+class Distinct(Random):
+    """Makes programs in which no name is bound twice. In the others, names often shadow one another."""
+
+
+def _name(rng):
+    return f"t{rng.getrandbits(32)}" if isinstance(rng, Distinct) else rng.choice("tuva")
 
 
 def inputs(rng):
@@ -16,7 +25,7 @@ def program(rng, loops_have_max=False):
 def _integer(rng, names, depth):
     if depth <= 0 or rng.random() < 0.15:
         return rng.choice(names[-4:]) if rng.random() < 0.75 else str(rng.randint(-3, 8))
-    a, b, name = _integer(rng, names, depth - 1), _integer(rng, names, depth - 1), rng.choice(_NAMES)
+    a, b, name = _integer(rng, names, depth - 1), _integer(rng, names, depth - 1), _name(rng)
     k = rng.choice([2, 2, 3, 4, 8, -2])
     forms = [
         *[lambda: f"({a} + {b})", lambda: f"({a} - {b})", lambda: f"min({a}, {b})", lambda: f"max({a}, {b})"]
@@ -45,7 +54,7 @@ def _block(rng, names, depth, loops_have_max):
     lines = []
     for _ in range(rng.randint(1, 3)):
         kind = rng.choice(["let", "let", "store", "assert", *["if", "loop", "loop"] * (depth > 0)])
-        name = rng.choice(_NAMES)
+        name = _name(rng)
         if kind == "let":
             lines.append(f"let {name} = {_integer(rng, names, 2)}")
             names = [*names, name]

@@ -171,6 +171,8 @@ class Run:
             return made_up(node.text)
         if kind == "let":
             bound = {node.symbol.spelling: self.value(node.args[0], names)}
+            if not self.depth:
+                self.steady = bound | self.steady
             return self.value(node.args[1], ChainMap(bound, names))
         if kind == "load":
             buffer, places = node.symbol.spelling, self.places(node, names, writes=False)

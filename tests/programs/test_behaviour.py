@@ -17,7 +17,7 @@ from tests.programs.interpreter import Overflow, compare_runs, pipeline_inputs, 
 
 def assert_within(found, accesses, point):
     def value(term):
-        return evaluate(term, {v.value: point.get(v.value.removesuffix("$2"), 0) for v in variables(term)})
+        return evaluate(term, {v.value: point.get(v.value, 0) for v in variables(term)})
 
     active = {}
     for region in found:

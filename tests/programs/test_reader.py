@@ -50,6 +50,8 @@ def test_the_bytes_of_a_kernel_are_kept():
         ("ramp(x, 1, 4) < x4(y)", "uint1x4"),
         ("min((uint8)a[x], (uint8)3)", "uint8"),
         ("a[x]", "unknown0"),
+        ("b[x]", "uint16"),
+        ("c[ramp(x, 1, 4)]", "float32x4"),
         ("a[ramp(x, 1, 2)] + x2(1.000000f)", "float32x2"),
         ("let u = a[x] in (u*2)", "int32"),
         ("extract_element(ramp(x, 1, 4), 2)", "int32"),
@@ -58,6 +60,7 @@ def test_the_bytes_of_a_kernel_are_kept():
     ],
 )
 def test_a_let_gets_the_type_of_its_value(value, expected):
+    value += "\nallocate b[uint16 * 4]\nassert(c.type == (uint32)73730, 0)"
     assert str(read_stmt(f"let t = {value}").functions[0].body[0].symbol.type) == expected
 
 

@@ -1,4 +1,3 @@
-import random
 from itertools import product
 
 import pytest
@@ -85,6 +84,8 @@ def test_removing_a_redundant_clamp_never_widens_a_region(shape):
         ("h(f[ramp(x*4, 1, 4)])", "read f [0, 399]"),
         ("h(f[ramp(x*4, 1, 4)] if (ramp(x*4, 1, 4) < x4(50)))", "read f [0, 49]"),
         ("f[max(x4(5), ramp(x, -1, 4))] = x4(0)", "write f [5, 99]"),
+        ("f[branch(x < 10, x + 5, 0)] = 0", "write f [0, 14]"),
+        ("f[int32((uint32)abs(x - 90))] = 0", "write f [-9, 90]"),
         ("f[h()] = 0", "write f [-inf, inf]"),
         ("f[int32(uint8(h()))] = 0", "write f [0, 255]"),
         ("for (i, 0, min(8, 50 - (x*8))) {\n f[(x*8) + i] = 0\n}", "write f [0, 49]"),
@@ -98,15 +99,16 @@ def test_regions_of_statements(statement, expected):
 
 
 def check_random_regions(seed):
-    rng = random.Random(seed)
+    rng = generator.Distinct(seed)
     text = generator.program(rng)
     found = regions(text=text, halide_version=21)
     for _ in range(10):
         inputs = generator.inputs(rng)
         try:
-            assert_within(found, run(text, inputs, strict=True).accesses, inputs)
+            done = run(text, inputs, strict=True)
         except Overflow:
             continue
+        assert_within(found, done.accesses, inputs | done.steady)
 
 
 def test_regions_contain_the_accesses_of_random_programs():

@@ -11,10 +11,16 @@ from eqsat.programs.stmt.arithmetic import OPERATORS, operand_type
 from eqsat.programs.stmt.ir import Expr
 from eqsat.programs.stmt.types import BOOL, EXACT
 from eqsat.terms import ops, types
+from eqsat.terms.calls import CALLS
 from eqsat.terms.term import Term, const, make
 
 
 def touches(analysis: Analysis) -> Iterator[Touched]:
+    for variable, node in analysis.opaque.items():
+        if (operand := _inside_abs(node)) and operand in analysis.meanings:
+            analysis.root.names.variables[variable].definition = CALLS["abs"].build(
+                analysis.meanings[operand]
+            )
     for access, writes, context in analysis.touches:
         buffer = access.symbol
         while buffer in analysis.packed:
@@ -28,6 +34,14 @@ def touches(analysis: Analysis) -> Iterator[Touched]:
                 lanes.context = lanes.context.arm(condition)
         term = lanes.value(index, lane) if index.type.with_lanes(1) != BOOL else lanes.between(0, 1)
         yield Touched(buffer.spelling, writes, (term,), lanes.context)
+
+
+def _inside_abs(node: Expr) -> Expr | None:
+    """The `a` of `int32(abs(a))`, which mirrored edges use. Halide's bounds too take that cast to fit."""
+    if node.kind == "cast" and node.args[0].calls("abs") and len(node.args[0].args) == 1:
+        (operand,) = node.args[0].args
+        return operand if operand.type == node.type else None
+    return None
 
 
 class _Lanes:
@@ -58,6 +72,8 @@ class _Lanes:
             scalars = [Expr("literal", arg.type.with_lanes(1), []) for arg in args]
             if operand_type(Expr(node.kind, element, scalars)):
                 return make(OPERATORS[node.kind], *[self.value(arg, lane) for arg in args])
+            if operand := _inside_abs(node):
+                return CALLS["abs"].build(self.value(operand, lane))
             if element != BOOL and (known := narrow_range(node)):
                 return self.between(*known)
         return self.context.names.new("_v", types.BOOL if element == BOOL else types.INT, varies=True)

@@ -12,6 +12,7 @@ from eqsat.programs.stmt.closures import Closure, Task, find_closures
 from eqsat.programs.stmt.ir import Expr, Module, Stmt, Symbol
 from eqsat.programs.stmt.types import BOOL, INT32, MODELLED, Type, value_range
 from eqsat.terms import ops, types
+from eqsat.terms.calls import CALLS
 from eqsat.terms.term import Term, const, count_operators, make, substitute
 
 # What the third operand of a loop is. None: either, so only what holds under both readings is used.
@@ -44,6 +45,7 @@ class Analysis:
         self.loops: dict[Stmt, Loop] = {}
         self.touches: list[Touch] = []
         self.meanings: dict[Expr, Term] = {}  # of each outermost exact scalar
+        self.opaque: dict[Term, Expr] = {}  # what each variable with no definition stands for
         self.definitions: dict[Symbol, Expr] = {}
         self.packed: dict[Symbol, Symbol] = {}  # what the caller calls each member of a closure
         self.closures: dict[Stmt, Closure] = {}  # of the tasks that were linked, inner ones first
@@ -118,6 +120,7 @@ class Analysis:
             return
         variable = self._declare(symbol, varies=self.context.depth > 0)
         if value in self._anonymous:  # the let gives an opaque value its name
+            self.opaque[variable] = node
             known = self.context.names.variables[value]
             if known.low:
                 self.context = self.context.within(variable, known.low, known.high)
@@ -248,6 +251,7 @@ class Analysis:
         if value := self._operands(node):
             return value
         unnamed = self._unnamed(node.type)
+        self.opaque[unnamed] = node
         if node.type != BOOL and (known := narrow_range(node)):
             self.context = self.context.within(unnamed, const(known[0]), const(known[1]))
         return unnamed
@@ -260,12 +264,13 @@ class Analysis:
         elif node.kind == "let":
             return self._lets(node)
         elif node.is_branch:
-            self._branch(node)
+            return self._branch(node)
         elif node.calls("require"):
             condition = self._condition(args[0])
-            self._lazily(args[1], condition)
+            value = self._lazily(args[1], condition)
             self._lazily(args[2], condition, taken=False)
             self._required += [condition] if condition else []
+            return value if args[1].type == node.type else None
         else:
             values = [self._value(arg) for arg in args]
             if node.kind == "call" and node.text in _HINTS and args and args[0].type == node.type:
@@ -283,20 +288,22 @@ class Analysis:
                 Touch(node, writes, self.context.arm(condition) if condition else self.context)
             )
 
-    def _branch(self, node: Expr) -> None:
+    def _branch(self, node: Expr) -> Term | None:
         """Each arm knows its own condition, and that the earlier ones failed."""
         args, after, required = node.args, self.context, 0
+        operands = []
         for position in range(0, len(args) - 1, 2):
             condition = self._condition(args[position])
             if not position:
                 after, required = self.context, len(self._required)
-            self._lazily(args[position + 1], condition)
+            operands += [condition, self._lazily(args[position + 1], condition)]
             if condition:
                 self.context = self.context.arm(condition, taken=False)
-        if len(args) % 2:
-            self._value(args[-1])
+        operands.append(self._value(args[-1]) if len(args) % 2 else None)
         self.context = after
         del self._required[required:]
+        is_exact = all(operands) and all(arm.type == node.type for arm in (*args[1::2], args[-1]))
+        return CALLS["branch"].build(*operands) if is_exact else None
 
     def _lets(self, node: Expr) -> Term | None:
         outside, required, bound = self.context, len(self._required), []

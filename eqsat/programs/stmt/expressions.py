@@ -17,6 +17,7 @@ from eqsat.programs.stmt.types import (
     UNKNOWN,
     Type,
     common_type,
+    element_types,
     numeric_type,
     value_range,
 )
@@ -51,6 +52,7 @@ class ExpressionReader:
 
     def __init__(self, text: str, origin: str) -> None:
         self.module = ir.Module([], origin, set())
+        self.elements = element_types(text)
         self.lines = text.split("\n")
         self.line = 0  # the number of the current line
         self.tokens = [END] * 3  # the rest of it, last token first
@@ -252,7 +254,11 @@ class ExpressionReader:
         if self.accept("aligned"):
             alignment = " aligned({}, {})".format(*[a.text for a in self.arguments("aligned", (2,))])
         self.expect("]")
-        type_ = _prefix_type(prefix) if prefix else UNKNOWN.with_lanes(index.type.lanes)
+        type_ = (
+            _prefix_type(prefix)
+            if prefix
+            else self.elements.get(buffer, UNKNOWN).with_lanes(index.type.lanes)
+        )
         node = Expr("load", type_, [index], alignment, prefix)
         node.symbol = self.resolve(buffer, HANDLE)
         return node

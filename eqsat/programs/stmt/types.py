@@ -7,6 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _NUMERIC = re.compile(r"(u?int|b?float)(\d{1,3})(?:x(\d{1,9}))?")
+_ALLOCATION = re.compile(r"allocate\s+([\w.$:]+)\s*\[\s*(\w*)")
+_TYPE_CHECK = re.compile(r"assert\s*\(\s*([\w.$:]+)\.type\s*==\s*(?:\(uint32\)\s*)?([0-9]{1,9})")
+_CODES = ("int", "uint", "float", "handle", "bfloat")  # as in halide_type_code_t
 
 
 class Type(NamedTuple):
@@ -36,6 +39,19 @@ MODELLED = (INT32, BOOL, INT64)
 def numeric_type(text: str) -> Type | None:
     match = _NUMERIC.fullmatch(text)
     return Type(match[1], int(match[2]), int(match[3] or 1)) if match else None
+
+
+def element_types(text: str) -> dict[str, Type]:
+    """What each buffer holds, by its allocation or the check of its type, where all of that name agree."""
+    found: dict[str, Type] = {}
+    declared = [(name, numeric_type(written) or HANDLE) for name, written in _ALLOCATION.findall(text)]
+    for name, code in _TYPE_CHECK.findall(text):
+        kind, bits = int(code) % 256, int(code) // 256 % 256
+        declared.append((name, Type(_CODES[kind], bits) if kind < len(_CODES) else UNKNOWN))
+    for name, type_ in declared:
+        stored = Type("uint", 8) if type_ == BOOL else type_
+        found[name] = stored if found.get(name, stored) == stored and stored.lanes == 1 else UNKNOWN
+    return found
 
 
 def common_type(a: Type, b: Type) -> Type:
