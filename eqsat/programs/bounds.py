@@ -8,7 +8,7 @@ parameters are left. A guard is added to the index as a whole sum, so `lo <= x*s
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import islice
 from math import gcd
 from typing import NamedTuple
@@ -17,7 +17,8 @@ from eqsat.programs.context import Context, Names, conjuncts
 from eqsat.programs.linear import Linear, Linearizer, fold
 from eqsat.terms import ops
 from eqsat.terms.calls import negate
-from eqsat.terms.term import Term, const, make, variables
+from eqsat.terms.term import Term, const, make, variables, walk
+from eqsat.terms.types import BOOL
 
 _NEAREST_CONDITIONS = 200
 _MOST_GUARDS = 2  # used one after another in one bound
@@ -43,9 +44,10 @@ class Bounder:
     def __init__(self, names: Names, divide: ops.Op) -> None:
         self.variables = names.variables
         self.divide = divide
-        self.linearizer = Linearizer(names)
+        self.linearizer = Linearizer(names, self._is_opened)
         self.form = self.linearizer.form
         self._ranks: dict[Term, tuple[int, int]] = {}
+        self._negated = cache(self._negation)
         self._steps = 0
 
     def interval(self, index: Term, context: Context) -> tuple[Term | None, Term | None]:
@@ -74,6 +76,13 @@ class Bounder:
                 best[key] = form
         return fold(op, [form.term() for form in best.values()])
 
+    def _is_opened(self, variable: Term) -> bool:
+        """A parameter's let with a min, max or division stays a name, which keeps the bounds short."""
+        known = self.variables[variable]
+        if known.definition is None or variable.type is BOOL:
+            return True
+        return self.varies(known.definition) or not any(part.op.costly for part in walk(known.definition))
+
     def varies(self, term: Term) -> bool:
         return self._rank(term)[0] >= 0
 
@@ -87,7 +96,8 @@ class Bounder:
         if term not in self._ranks:
             if term.op is ops.VAR:
                 known = self.variables[term]
-                self._ranks[term] = known.rank if known.varies else -1, 0
+                moves = self.varies(known.definition) if known.definition else known.varies
+                self._ranks[term] = known.rank if moves else -1, 0
             else:
                 rank, height = max([self._rank(arg) for arg in term.args], default=(-1, 0))
                 self._ranks[term] = rank, height + 1
@@ -192,7 +202,7 @@ class Bounder:
     def _divided(self, bound: Term | None, divisor: int) -> Term | None:
         return make(self.divide, bound, const(divisor)) if bound and divisor != 1 else bound
 
-    def _negated(self, term: Term) -> Term:
+    def _negation(self, term: Term) -> Term:
         """`-term`, with the sign pushed inwards so that a lower bound reads as one."""
         op, args = term.op, term.args
         if op is ops.MIN or op is ops.MAX:

@@ -20,10 +20,11 @@ from eqsat.terms import ops
 from eqsat.terms.ops import DEFAULT_DIALECT, dialect_named
 from eqsat.terms.printer import show
 from eqsat.terms.sharing import show_shared
-from eqsat.terms.term import Term, count_operators, var, variables
+from eqsat.terms.term import Term, count_operators, make, var, variables
 from eqsat.terms.types import BOOL, INT
 
 _NEAREST_CONDITIONS = 1000
+_MOST_SIMPLIFIED = 2_000  # operators; a longer bound is left as it was derived
 _LONGEST_TREE = 40  # operators; a longer bound is shown with lets
 
 
@@ -110,26 +111,54 @@ def regions_of(touches: Iterable[Touched], scope: Scope) -> list[Region]:
     for touched in touches:
         when = tuple(term for term, chosen in fixed.at(touched.context).items() if chosen)
         groups[touched.buffer, touched.writes, len(touched.indices), when].append(touched)
+    lets = _Lets(bounder.variables)
     boxes, queries = [], []
     for members in groups.values():
-        held = [fixed.at(touched.context) for touched in members]
-        facts = Facts([term for term in held[0] if all(term in other for other in held)])
         intervals = [[bounder.interval(index, t.context) for index in t.indices] for t in members]
         sides = [zip(*dimension, strict=True) for dimension in zip(*intervals, strict=True)]
-        box = [Interval(bounder.hull(lows, ops.MIN), bounder.hull(highs, ops.MAX)) for lows, highs in sides]
-        boxes.append(box)
-        queries += [Query(bound, facts, scope.dialect) for interval in box for bound in interval if bound]
-    simplified = (result.term for result in scope.simplify_many(queries))
-    return [
-        Region(
-            buffer,
-            writes,
-            tuple(Interval(*[b and next(simplified) for b in i]) for i in box),
-            when,
-            scope.dialect,
-        )
-        for (buffer, writes, _, when), box in zip(groups, boxes, strict=True)
-    ]
+        boxes.append([(bounder.hull(lows, ops.MIN), bounder.hull(highs, ops.MAX)) for lows, highs in sides])
+        bounds = [
+            b for interval in boxes[-1] for b in interval if b and count_operators(b) <= _MOST_SIMPLIFIED
+        ]
+        held = [fixed.at(touched.context) for touched in members]
+        common = [term for term in held[0] if all(term in other for other in held)]
+        facts = Facts([*common, *lets.facts(*bounds, *common)])
+        queries.append([Query(bound, facts, scope.dialect) for bound in bounds])
+    results = iter(scope.simplify_many([query for own in queries for query in own]))
+    found = []
+    for (buffer, writes, _, when), box, own in zip(groups, boxes, queries, strict=True):
+        simpler = {query.term: next(results).term for query in own}
+        ends = [Interval(*[b and lets.opened(simpler.get(b, b)) for b in interval]) for interval in box]
+        found.append(Region(buffer, writes, tuple(ends), tuple(map(lets.opened, when)), scope.dialect))
+    return found
+
+
+class _Lets:
+    """The lets that stay names while bounds are worked out, and are written out in the end."""
+
+    def __init__(self, known: Mapping[Term, Variable]) -> None:
+        self.known = known
+        self._opened: dict[Term, Term] = {}
+
+    def facts(self, *terms: Term) -> list[Term]:
+        names, facts = variables(*terms), []
+        seen = set(names)
+        for name in names:
+            if definition := self.known[name].definition:
+                facts.append(make(ops.EQ, name, definition))
+                fresh = [other for other in variables(definition) if other not in seen]
+                names += fresh
+                seen.update(fresh)
+        return facts
+
+    def opened(self, term: Term) -> Term:
+        if term not in self._opened:
+            if term.args:
+                self._opened[term] = make(term.op, *[self.opened(arg) for arg in term.args])
+            else:
+                definition = term.op is ops.VAR and self.known[term].definition
+                self._opened[term] = self.opened(definition) if definition else term
+        return self._opened[term]
 
 
 class _FixedConditions:
