@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
+from eqsat.engine.budget import Budget
 from eqsat.engine.context import Context
 from eqsat.engine.nodes import Sum, atoms_within, conjuncts
+from eqsat.engine.points import Points
 from eqsat.engine.problems import Problem, congruence, margins
-from eqsat.engine.samples import Values
+from eqsat.engine.relevance import Relevance
+from eqsat.engine.samples import how_many
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.terms import ops
 
+import os
+_FIRST_ALLOWANCE = int(os.environ.get("A1",6))  # atoms that facts may add to a first try
 _QUESTIONS_PER_PROBLEM = 48
-_CONVINCING_POINTS = 8  # a claim that holds at this many is worth a second try
-_DENIAL_SHARE = 4  # no point satisfies a denial, so nothing steers that search, and it gets less budget
+_CONVINCING_POINTS = 16  # a claim that holds at this many is worth a second try
+_BLIND_SHARE = 4  # with no valid point nothing steers the search, so it gets less budget
+_MOST_ASSUMED = 4
 
 
 class Contradiction(Exception):
@@ -30,50 +34,50 @@ class Goal(NamedTuple):
     assumed: tuple[Sum, ...]
     condition: Sum
 
-    def valid(self) -> Values:
-        where = self.context.valid()
-        for condition in self.assumed:
-            where = where & self.context.sampler().truth(condition)
-        return where
-
 
 class Judge:
-    def __init__(self, workshop: Workshop, form_budget: int, branch_budget: int) -> None:
+    def __init__(self, workshop: Workshop, relevance: Relevance, budget: Budget) -> None:
         self._workshop = workshop
         self._store = workshop.store
-        self._form_budget = form_budget
-        self._has_seen_root = False
+        self._relevance = relevance
+        self._budget = budget
         self._shown: dict[Goal, bool] = {}
-        self.branches_left = branch_budget
+        self._lacked_facts: set[Goal] = set()
+        self._points: dict[tuple[Context, tuple[Sum, ...]], Points] = {}
+        self.branches_left = budget.branches
 
-    def ask(self, context: Context, sums: Iterable[Sum]) -> Problem:
+    def bound(self, context: Context, sums: Sequence[Sum]) -> Problem:
         """The problem of bounding each sum from below, however low."""
-        return Problem(context.definitions, context.facts, self._form_budget, dict.fromkeys(sums))
+        facts, _ = self._relevance.pick(sums, context.facts, self._budget.atoms)
+        return Problem(context.definitions, facts, self._budget.forms, dict.fromkeys(sums))
 
     def check_facts(self, root: Context) -> Task[None]:
-        """Looks for a contradiction, unless a problem has had the chance or a point meets the facts."""
-        if root.own_facts and not self._has_seen_root and not np.count_nonzero(root.valid()):
-            problem = self.ask(root, ())
+        """Looks for a contradiction, unless a point meets the facts."""
+        if root.own_facts and root.points().allow(self._store.false):
+            problem = Problem(root.definitions, root.own_facts, self._budget.forms // _BLIND_SHARE, {})
             yield [problem]
             if problem.contradictory:
                 raise Contradiction
 
     def decide(self, claims: Mapping[Context, Iterable[Sum]], insist: bool = False) -> Task[None]:
         """Puts each claim in its context's `verdicts`. False means only that it was not proved."""
-        goals = {
-            (context, claim): self._goals(context, (), claim)
-            for context, wanted in claims.items()
-            for claim in wanted
-        }
+        goals: dict[tuple[Context, Sum], list[Goal]] = {}
+        for context, wanted in claims.items():
+            for claim in wanted:
+                some = self._goals(context, (), claim)
+                if all([self._points_of(goal).allow(goal.condition) for goal in some if goal.assumed]):
+                    goals[context, claim] = some
+                context.verdicts[claim] = False
         needed = list(dict.fromkeys([goal for some in goals.values() for goal in some]))
         fresh = [goal for goal in needed if goal not in self._shown]
-        yield from self._attempt(fresh, self._form_budget)
+        yield from self._attempt(fresh, _FIRST_ALLOWANCE)
         doubts = [
             goal
             for goal in (needed if insist else fresh)
-            if not self._shown[goal] and (insist or np.count_nonzero(goal.valid()) >= _CONVINCING_POINTS)
+            if not self._shown[goal] and (insist or how_many(self._points_of(goal).valid) >= _CONVINCING_POINTS)
         ]
-        yield from self._by_cases(doubts, insist)
+        yield from self._attempt([goal for goal in doubts if goal in self._lacked_facts], self._budget.atoms)
+        yield from self._by_cases([goal for goal in doubts if not self._shown[goal]], insist)
         for (context, claim), some in goals.items():
             context.verdicts[claim] = all([self._shown[goal] for goal in some])
 
@@ -82,43 +86,55 @@ class Judge:
         goals = []
         for part in conjuncts(claim):
             atom = part.atom
-            if atom and atom.op is ops.OR and len(assumed) < 4:
+            if atom and atom.op is ops.OR and len(assumed) < _MOST_ASSUMED:
                 goals += self._goals(context, (self._store.negation(atom.args[0]), *assumed), atom.args[1])
             else:
                 goals.append(Goal(context, assumed, part))
         return goals
 
-    def _attempt(self, goals: Sequence[Goal], budget: int) -> Task[None]:
+    def _points_of(self, goal: Goal) -> Points:
+        context, assumed, condition = goal
+        if not assumed:
+            return context.points()
+        if goal[:2] not in self._points:
+            outer = self._points_of(Goal(context, assumed[1:], condition))
+            self._points[goal[:2]] = outer.narrowed(conjuncts(assumed[0]))
+        return self._points[goal[:2]]
+
+    def _attempt(self, goals: Sequence[Goal], allowance: int) -> Task[None]:
         """One run of the prover. Goals under the same facts share a problem."""
-        theory = self._workshop.theory
         groups: dict[tuple[object, ...], list[Goal]] = {}
         for goal in goals:
             groups.setdefault(goal[:2], []).append(goal)
-        asked = []
-        for group in groups.values():
-            context, assumed, _ = group[0]
-            facts = [*assumed, *context.facts]
-            for start in range(0, len(group), _QUESTIONS_PER_PROBLEM):
-                some = group[start : start + _QUESTIONS_PER_PROBLEM]
-                sums = {margin: None for goal in some for margin in margins(theory, goal.condition)}
-                problem = Problem(context.definitions, facts, budget, {**sums})
-                problem.residues = {found[:2]: None for goal in some if (found := congruence(goal.condition))}
-                problem.points = context.sampler(), group[0].valid()
-                asked.append((some, problem))
-        if asked:
-            yield [problem for _, problem in asked]
-        for some, problem in asked:
-            if some[0].context.parent is None and not some[0].assumed:
-                self._has_seen_root = True
-                if problem.contradictory:
-                    raise Contradiction
+        step = _QUESTIONS_PER_PROBLEM
+        shares = [group[start : start + step] for group in groups.values() for start in range(0, len(group), step)]
+        problems = [self._problem(some, allowance) for some in shares]
+        if problems:
+            yield problems
+        for some, problem in zip(shares, problems, strict=True):
+            if problem.contradictory and some[0].context.parent is None and not some[0].assumed:
+                raise Contradiction
             for goal in some:
-                bounds, found = map(problem.lower.get, margins(theory, goal.condition)), congruence(goal.condition)
+                bounds = [problem.lower[margin] for margin in margins(self._workshop.theory, goal.condition)]
+                found = congruence(goal.condition)
                 self._shown[goal] = (
                     problem.contradictory
                     or all([least is not None and least >= 0 for least in bounds])
                     or bool(found and problem.residues[found[:2]] == found[2])
                 )
+
+    def _problem(self, goals: Sequence[Goal], allowance: int) -> Problem:
+        context, assumed, _ = goals[0]
+        points, budget = self._points_of(goals[0]), self._budget.forms
+        if not how_many(points.valid):
+            budget //= _BLIND_SHARE
+        sums = [margin for goal in goals for margin in margins(self._workshop.theory, goal.condition)]
+        facts, is_short = self._relevance.pick([*sums, *assumed], context.facts, allowance)
+        self._lacked_facts.update(goals if is_short else ())
+        problem = Problem(context.definitions, [*assumed, *facts], budget, dict.fromkeys(sums))
+        problem.residues = {found[:2]: None for goal in goals if (found := congruence(goal.condition))}
+        problem.points = points.samples, points.valid
+        return problem
 
     def _by_cases(self, goals: Sequence[Goal], insist: bool) -> Task[None]:
         """Splits each goal into cases until all are shown, one fails, or the budget is gone."""
@@ -130,29 +146,28 @@ class Judge:
                 if all(parts) and sum(map(len, parts)) <= self.branches_left:
                     cases[goal] = [case for part in parts for case in part]
                     self.branches_left -= len(cases[goal])
-            every = [case for some in cases.values() for case in some]
-            steered = {case: bool(np.count_nonzero(case.valid())) for case in every}
-            yield from self._attempt([case for case in every if steered[case]], self._form_budget)
-            yield from self._attempt([case for case in every if not steered[case]], self._form_budget // _DENIAL_SHARE)
-            open_cases = {goal: [case for case in some if not self._shown[case]] for goal, some in cases.items()}
-            self._shown.update({goal: True for goal, some in open_cases.items() if not some})
-            open_cases = {goal: some for goal, some in open_cases.items() if some}
+            yield from self._attempt([case for some in cases.values() for case in some], 2 * _FIRST_ALLOWANCE)
+            left = {goal: [case for case in some if not self._shown[case]] for goal, some in cases.items()}
+            self._shown.update({goal: True for goal, some in left.items() if not some})
+            open_cases = {goal: some for goal, some in left.items() if some}
 
     def _split(self, goal: Goal, insist: bool) -> list[Goal]:
         """The cases of the outermost split that the samples take both ways; failing that, the goal's denial."""
         context, assumed, condition = goal
-        samples, where = context.sampler(), goal.valid()
-        denial = self._store.negation(condition)
+        points, denial = self._points_of(goal), self._store.negation(condition)
+        if denial not in assumed and not points.allow(condition):  # a closer look at this case refutes it
+            return []
         one_sided = []
         for atom in atoms_within(condition):
             for split in self._workshop.splits.conditions(atom):
                 cases = _cases(split)
                 if len(cases) > 1 and not any([case in assumed for case in cases]):
-                    if all([np.count_nonzero(where & samples.truth(case)) for case in cases]):
+                    if all([how_many(points.valid & points.samples.truth(case)) for case in cases]):
                         return [Goal(context, (case, *assumed), condition) for case in cases]
                     one_sided.append(cases)
-        if denial not in assumed:
-            return [Goal(context, (denial, *assumed), condition)]
+        if denial not in assumed:  # aiming the points at the denial is the closest look of all
+            denied = Goal(context, (denial, *assumed), condition)
+            return [denied] if self._points_of(denied).allow(self._store.false) else []
         return [Goal(context, (case, *assumed), condition) for case in one_sided[0]] if one_sided and insist else []
 
 

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
 from eqsat.engine.nodes import Atom, Store, Sum, conjuncts
-from eqsat.engine.samples import Samples, Values
+from eqsat.engine.points import Points
 from eqsat.terms import ops
 
 _MOST_ARM_FACTS = 24  # the innermost ones
@@ -40,8 +38,7 @@ class Context:
         self._given: list[Sum] = []
         self.visited: dict[str, set[Sum]] = {}  # by stage
         self.verdicts: dict[Sum, bool] = {}
-        self.samples: Samples | None = None
-        self._valid: Values = None
+        self.known_points: Points | None = None
 
     @property
     def facts(self) -> list[Sum]:
@@ -114,32 +111,10 @@ class Context:
                 return context.replacements[atom]
         return None
 
-    def sampler(self) -> Samples:
-        root = self.root
-        if root.samples is None:
-            root.samples = Samples(self.store, root.definitions, root.own_facts)
-        return root.samples
-
-    def valid(self) -> Values:
-        """The sample points at which this context's facts hold."""
-        if self._valid is None:
-            samples = self.sampler()
-            self._valid = samples.valid
+    def points(self) -> Points:
+        if self.known_points is None:
             if self.parent:
-                self._valid = self.parent.valid()
-                for fact in self.own_facts:
-                    self._valid = self._valid & samples.truth(fact)
-        return self._valid
-
-    def is_plausible(self, claim: Sum) -> bool:
-        return not np.count_nonzero(self.sampler().truth(claim) < self.valid())
-
-    def only_value(self, value: Sum) -> int | None:
-        """The value that a sum has at every sample point, if it has but one."""
-        if not value.items:
-            return value.const
-        samples, where = self.sampler(), self.valid()
-        values = samples.of(value)[where]
-        if not len(values):
-            values = samples.of(value)[samples.nearly_valid]
-        return None if np.count_nonzero(values != values[0]) else int(values[0])
+                self.known_points = self.parent.points().narrowed(self.own_facts)
+            else:
+                self.known_points = Points.meeting(self.store, self.definitions, self.own_facts)
+        return self.known_points

@@ -24,9 +24,8 @@ def _common(store: Store, a: Sum, b: Sum) -> Sum:
 
 
 def _offset(store: Store, a: Sum, b: Sum) -> Sum:
-    """The constant part of one of two sums, chosen by their other terms alone."""
-    first = [(atom.rank, k) for atom, k in a.items] > [(atom.rank, k) for atom, k in b.items]
-    return store.constant(a.const if first else b.const)
+    """The constant part of one of two sums, chosen so that shifting both does not change which."""
+    return store.constant(max([([(atom.rank, k) for atom, k in x.items], x.const) for x in (a, b)])[1])
 
 
 def _total(store: Store, value: Sum) -> Sum:

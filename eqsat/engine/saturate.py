@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from eqsat.engine.budget import BUDGETS
 from eqsat.engine.claims import Judge
 from eqsat.engine.context import Context, Equality
 from eqsat.engine.extract import Extraction
@@ -13,6 +14,7 @@ from eqsat.engine.nodes import Sum
 from eqsat.engine.premises import assume_defined, root_context
 from eqsat.engine.prices import Prices
 from eqsat.engine.query import Query, Stop
+from eqsat.engine.relevance import Relevance
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.language.rule import Rule
 from eqsat.terms import ops
@@ -20,24 +22,6 @@ from eqsat.terms.term import Term, walk
 from eqsat.terms.types import BOOL
 
 
-class Budget(NamedTuple):
-    """Counts of work, so that no answer depends on the clock. Those marked * grow with the query."""
-
-    rounds: int
-    roots: int  # * sums and atoms that the rules are matched against
-    arms: int  # * contexts
-    facts: int  # that are not lets
-    forms: int  # that the prover looks at in one problem
-    branches: int  # second tries and case splits
-
-
-BUDGETS = (
-    Budget(rounds=2, roots=200, arms=8, facts=6, forms=150, branches=0),
-    Budget(rounds=8, roots=400, arms=16, facts=12, forms=500, branches=4),
-    Budget(rounds=24, roots=1_000, arms=48, facts=24, forms=1_500, branches=32),
-    Budget(rounds=48, roots=4_000, arms=128, facts=48, forms=6_000, branches=256),
-    Budget(rounds=96, roots=16_000, arms=512, facts=96, forms=16_000, branches=2_048),
-)
 _FEW_FACTS = 8  # this many are all read, related or not
 
 # A stage runs only when those before it have nothing new. Only the first two see what exploring made.
@@ -73,12 +57,15 @@ class Saturation:
             )
         self.context = root_context(workshop, self.facts)
         self.context.arms_left = budget.arms + len(self.terms) // 4
+        relevance = Relevance(self.store, self.context.definitions)
+        if facts.count > _FEW_FACTS:
+            self.context.own_facts, _ = relevance.pick([root], self.context.own_facts, budget.atoms)
         self.assumes_defined = False
         if any([term.op.defined and term.args[1].op is not ops.CONST for term in self.terms]):
             self.assumes_defined = assume_defined(self.context, root)
         if not self.context.own_facts and not self.context.definitions:
-            self.context.samples = workshop.free_samples
-        self.judge = Judge(workshop, budget.forms, budget.branches)
+            self.context.known_points = workshop.free_points
+        self.judge = Judge(workshop, relevance, budget)
         self.best = root
         self.stop: Stop = "saturated"
         self.firings: list[Firing] = []  # only when tracing
@@ -184,11 +171,12 @@ class Saturation:
         for term, name in match.rewrite.conditions:
             condition = match.form(term)
             if name is not None:
-                if (value := context.only_value(condition)) is None:
+                value = context.points().only_value(condition) if condition.items else condition.const
+                if value is None:
                     return None
                 match = match.rebound({**match.known, name: store.constant(value)})
                 continue
-            if condition is store.false or (condition.items and not context.is_plausible(condition)):
+            if condition is store.false or (condition.items and not context.points().allow(condition)):
                 if self.workshop.config.trace:
                     self._fire(context, match, condition, holds=False)
                 return None

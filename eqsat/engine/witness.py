@@ -10,7 +10,8 @@ import numpy as np
 from eqsat.engine.facts import Fact, Facts
 from eqsat.engine.nodes import Atom, Sum, atoms_within
 from eqsat.engine.premises import root_context
-from eqsat.engine.samples import POINTS, Samples
+from eqsat.engine.points import Points
+from eqsat.engine.samples import POINTS, how_many
 from eqsat.engine.workshop import Workshop
 from eqsat.terms import ops
 from eqsat.terms.evaluate import evaluate_all
@@ -77,16 +78,18 @@ class WitnessSearch:
     ) -> dict[bool, Point]:
         workshop = self._workshop
         context, form = root_context(workshop, facts), workshop.normaliser.form(goal)
-        first = context.sampler() if facts else workshop.free_samples
+        first = context.points() if facts else workshop.free_points
+        first.improve()
         conditions = [fact.condition for fact in facts]
         order = walk(goal, *conditions)
         names = [term for term in order if term.op is ops.VAR]
         found: dict[bool, Point] = {}
         targets = [form, *context.own_facts, *context.definitions.values()]
-        for samples in islice(_moves(first, targets, context.definitions), moves + 1):
+        for points in islice(_moves(first, targets, context.definitions), moves + 1):
+            samples = points.samples
             truth = samples.truth(form)
             for value in wanted:
-                columns = () if value in found else np.flatnonzero(samples.valid & (truth == value))
+                columns = () if value in found else np.flatnonzero(points.valid & (truth == value))
                 for column in columns[:_POINTS_CHECKED]:
                     point = {
                         n.value: _plain(samples.of(workshop.store.variable(n))[column], n) for n in names
@@ -108,9 +111,9 @@ def _plain(value: int, name: Term) -> int:
     return bool(value) if name.type is BOOL else int(value)
 
 
-def _moves(samples: Samples, conditions: list[Sum], definitions: dict[Atom, Sum]) -> Iterator[Samples]:
+def _moves(points: Points, conditions: list[Sum], definitions: dict[Atom, Sum]) -> Iterator[Points]:
     """The samples, and then samples moved along one variable at a time to where a comparison changes."""
-    yield samples
+    yield points
     comparisons = [atom for atom in atoms_within(*conditions) if atom.type is BOOL and len(atom.args) == 1]
     for _ in range(2):
         for comparison in comparisons:
@@ -120,10 +123,11 @@ def _moves(samples: Samples, conditions: list[Sum], definitions: dict[Atom, Sum]
             for name in [atom for atom in inside if not atom.args and atom.type is not BOOL]:
                 if name in definitions or comparison.op is ops.NOT:
                     continue
+                samples = points.samples
                 start, gap = samples.of(name.alone), samples.of(difference)
                 rise = samples.moved(name, start + _STRIDES).of(difference) - gap
                 step = gap * _STRIDES // (rise + (rise == 0)) * (rise != 0)
-                moved = samples.moved(name, start - step + _JITTER)
+                moved = points.moved(name, start - step + _JITTER)
                 yield moved
-                if np.count_nonzero(moved.valid) >= np.count_nonzero(samples.valid):
-                    samples = moved
+                if how_many(moved.valid) >= how_many(points.valid):
+                    points = moved

@@ -19,7 +19,7 @@ from eqsat.engine.encoding import Encoding, TooNarrow
 from eqsat.engine.problems import Problem
 from eqsat.engine.prover import Prover
 from eqsat.engine.query import Config
-from eqsat.engine.samples import Samples
+from eqsat.engine.points import Points
 from eqsat.engine.theory import TermLemma, Theory
 from eqsat.language.rule import Rule
 from eqsat.terms.ops import DIALECTS, Op
@@ -36,6 +36,7 @@ class Programs:
     """A rule set, compiled."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
+        rules = [rule for rule in rules if not rule.is_typed]
         self.matching = MatchProgram([rule for rule in rules if rule.rhs is not None])
         lemmas = [rule for rule in rules if rule.rhs is None]
         self.term_lemmas = [TermLemma(rule) for rule in lemmas if rule.trigger and rule.stage != "split"]
@@ -76,7 +77,7 @@ class Workshop:
         self.matcher = Matcher(self.programs.matching, self.polynomials, hints)
         self.theory = Theory(self.programs.term_lemmas, self.polynomials, hints)
         self.splits = Theory(self.programs.splits, self.polynomials, hints)
-        self.free_samples = Samples(self.store, {}, ())  # for queries without facts
+        self.free_points = Points.meeting(self.store, {}, ())  # for queries without facts
         self._prices: dict[tuple[object, ...], Prices] = {}
         self._clock = process_time()
 
