@@ -1,19 +1,20 @@
-"""Reads an index as digits with strides. All of it is guesswork, for the engine to confirm."""
+"""Reads an index as digits with strides. Signs, extremes and digits are guesses for the engine to confirm."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cache, partial, reduce
+from itertools import count
 from typing import NamedTuple
 
 from eqsat.terms import ops
 from eqsat.terms.evaluate import evaluate
-from eqsat.terms.term import Term, const, make, variables
+from eqsat.terms.term import Term, const, make
 
 ZERO, ONE, _MINUS_ONE = const(0), const(1), const(-1)
-_QUOTIENTS = {dialect.div for dialect in ops.DIALECTS.values()}
+QUOTIENTS = {dialect.div for dialect in ops.DIALECTS.values()}
 _REMAINDERS = {dialect.mod for dialect in ops.DIALECTS.values()}
-_FIRST_TYPICAL = 101
+_HUGE = 1 << 1024
 
 
 def plus(*terms: Term) -> Term:
@@ -24,6 +25,11 @@ def times(a: Term, b: Term) -> Term:
     if a.op is ops.CONST and b.op is ops.CONST:
         return const(a.value * b.value)
     return ZERO if ZERO in (a, b) else b if a is ONE else a if b is ONE else make(ops.MUL, a, b)
+
+
+def between(low: Term, value: Term, high: Term) -> Term:
+    """`high` is excluded."""
+    return make(ops.AND, make(ops.LE, low, value), make(ops.LT, value, high))
 
 
 class Digit(NamedTuple):
@@ -41,25 +47,33 @@ class Linear(NamedTuple):
 
 
 class Shapes:
-    """Strides, offsets and extremes never vary between iterations; that much is relied on."""
+    """Strides, offsets and extremes never vary between iterations."""
 
     def __init__(self, loops: Mapping[Term, Term], lets: Iterable[Term]) -> None:
         self.loops = loops
         self._varying = {*loops, *lets}
-        self._point: dict[str, int] = {}
+        self._typical_values = count(101, 2)
         self.varies = cache(self._varies)
         self.linear = cache(self._linear)
         self.extreme = cache(self._extreme)
         self.typical = cache(self._typical)
 
     def _varies(self, term: Term) -> bool:
-        return not self._varying.isdisjoint(variables(term))
+        return term in self._varying or any(map(self.varies, term.args))
 
     def _typical(self, term: Term) -> int:
         """The value when the parameters are large and unlike."""
-        for name in variables(term):
-            self._point.setdefault(name.value, _FIRST_TYPICAL + 2 * len(self._point))
-        return evaluate(term, self._point) or 0
+        if term.op is ops.VAR:
+            return next(self._typical_values)
+        if term.args:
+            term = make(term.op, *[const(self.typical(arg), arg.type) for arg in term.args])
+        return max(-_HUGE, min(evaluate(term, {}) or 0, _HUGE))
+
+    def sign(self, stride: Term) -> int:
+        return 1 if self.typical(stride) > 0 else -1
+
+    def size(self, stride: Term) -> Term:
+        return times(stride, const(self.sign(stride)))
 
     def _linear(self, term: Term) -> Linear:
         op, args = term.op, term.args
@@ -83,13 +97,13 @@ class Shapes:
         """The least value for side -1, and the greatest for 1."""
         strides, offset = self.linear(term)
         ends = [
-            times(self._digit_extreme(digit, side if self.typical(stride) > 0 else -side), stride)
+            times(self._digit_extreme(digit, side * self.sign(stride)), stride)
             for digit, stride in strides.items()
         ]
         return plus(*ends, offset)
 
     def _digit_extreme(self, digit: Term, side: int) -> Term:
-        if digit.op in _QUOTIENTS and not self.varies(digit.args[1]):
+        if digit.op in QUOTIENTS and not self.varies(digit.args[1]):
             dividend = self.extreme(digit.args[0], side)
             return ZERO if dividend is ZERO else make(digit.op, dividend, digit.args[1])
         extent = digit.args[1] if digit.op in _REMAINDERS else self.loops.get(digit)
@@ -100,7 +114,7 @@ class Shapes:
         found: list[Digit] = []
         source, low, high = term, ONE, None
         while source.op in ops.DIVISIONS and not self.varies(by := source.args[1]):
-            if source.op in _QUOTIENTS:
+            if source.op in QUOTIENTS:
                 low, high = times(low, by), high and times(high, by)
             else:
                 high = high or by

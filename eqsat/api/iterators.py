@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Unpack
 
-from eqsat.api.digits import ONE, ZERO, Digit, Shapes, plus, times
+from eqsat.api.digits import ONE, ZERO, Digit, Shapes, between, plus, times
+from eqsat.api.evidence import Evidence, is_small
 from eqsat.api.expr import Expr
 from eqsat.api.scope import Declarations, Scope, Source, Sources, listed
-from eqsat.errors import EqsatError
+from eqsat.errors import EqsatError, LimitError
 from eqsat.language.rule import conjuncts
 from eqsat.limits import deep_recursion
 from eqsat.terms import ops
@@ -21,7 +22,7 @@ from eqsat.terms.sharing import may_trap
 from eqsat.terms.term import Term, make, substitute, variables, walk
 from eqsat.terms.types import INT
 
-_MOST_PROOFS = 2_000
+_LARGEST_INDEX = 2_000
 
 Extents = Mapping[str, Source] | Iterable[tuple[str | Expr, Source]]
 
@@ -45,15 +46,19 @@ def is_one_to_one(
     if any(name.op is not ops.VAR for name in loops):
         raise EqsatError("each extent must be given under the name of its loop variable")
     lets = _lets(scope.facts, loops)
-    indices = [substitute(scope.read(part, INT), lets) for part in listed(index)]
-    scope = scope.assume([_between(ZERO, name, extent) for name, extent in loops.items()])
+    indices = [_spelled_out(scope.read(part, INT), lets) for part in listed(index)]
+    scope = scope.assume([between(ZERO, name, extent) for name, extent in loops.items()])
     divisors = [term.args[1] for term in walk(*indices) if may_trap(term)]
-    if not all(scope.prove_many(make(ops.NE, divisor, ZERO) for divisor in divisors)):
+    shapes = Shapes(loops, lets)
+    evidence = Evidence(scope, shapes)
+    if not all(evidence.is_positive(by) or evidence.holds(make(ops.NE, by, ZERO)) for by in divisors):
         return False
-    recovery = _Recovery(scope, Shapes(loops, lets))
+    recovery = _Recovery(shapes, evidence)
     if recovery.completes(indices):
         return True
-    return recovery.completes([result.term for result in scope.simplify_many(indices)])
+    return recovery.completes(
+        [result.term for result in scope.simplify_many(i for i in indices if is_small(i))]
+    )
 
 
 def _lets(facts: Iterable[Term], loops: Mapping[Term, Term]) -> dict[Term, Term]:
@@ -71,83 +76,84 @@ def _lets(facts: Iterable[Term], loops: Mapping[Term, Term]) -> dict[Term, Term]
             if name not in lets:
                 lets[name] = value
                 varying.append(name)
-    for name in 2 * list(lets):  # a value may mention a let that was found after it
-        lets[name] = substitute(lets[name], lets)
     return lets
 
 
-def _between(low: Term, value: Term, high: Term) -> Term:
-    return make(ops.AND, make(ops.LE, low, value), make(ops.LT, value, high))
+def _spelled_out(index: Term, lets: Mapping[Term, Term]) -> Term:
+    """Lets that define each other in a circle are left in."""
+    for _ in range(len(lets) + 1):
+        if len(walk(index)) > _LARGEST_INDEX:
+            raise LimitError(
+                f"an index may have at most {_LARGEST_INDEX:,} sub-terms, with its lets spelled out"
+            )
+        previous, index = index, substitute(index, lets)
+        if index is previous:
+            break
+    return index
 
 
 class _Recovery:
-    def __init__(self, scope: Scope, shapes: Shapes) -> None:
-        self._scope, self._shapes = scope, shapes
-        self._verdicts: dict[Term, bool] = {}
-        self._recovered = {name: None for name in shapes.loops if self._holds(make(ops.EQ, name, ZERO))}
+    def __init__(self, shapes: Shapes, evidence: Evidence) -> None:
+        self._shapes, self._evidence = shapes, evidence
+        self._recovered = {name: None for name in shapes.loops if evidence.holds(make(ops.EQ, name, ZERO))}
 
     def completes(self, indices: list[Term]) -> bool:
         """Whether every loop variable is recovered, given that these are too."""
         recovered = self._recovered
         recovered.update(dict.fromkeys(indices))
         while not recovered.keys() >= self._shapes.loops.keys():
-            found = next(self._new_terms(), None)
+            found = next((terms for terms in self._next_terms() if not recovered.keys() >= set(terms)), None)
             if found is None:
                 return False
             recovered.update(dict.fromkeys(found))
         return True
 
-    def _holds(self, *goals: Term) -> bool:
-        for goal in goals:
-            if goal not in self._verdicts:
-                self._verdicts[goal] = len(self._verdicts) < _MOST_PROOFS and bool(self._scope.prove(goal))
-            if not self._verdicts[goal]:
-                return False
-        return True
-
-    def _new_terms(self) -> Iterator[tuple[Term, ...]]:
+    def _next_terms(self) -> Iterator[tuple[Term, ...]]:
         newest_first = list(reversed(self._recovered))
         for term in newest_first:
             yield from self._splits(term)
         digits = [digit for term in newest_first for digit in self._shapes.digits(term)]
-        lowest = [digit for digit in digits if digit.low is ONE and digit.source not in self._recovered]
+        digits = [digit for digit in digits if digit.source not in self._recovered]
+        remainders = [(digit, digit.high) for digit in digits if digit.low is ONE and digit.high]
         for is_likely in (True, False):
-            for low in lowest:
-                yield from self._fusions(low, digits, is_likely)
+            for low, modulus in remainders:
+                for digit in digits:
+                    fits = self._shapes.typical(digit.low) == self._shapes.typical(modulus)
+                    is_same = digit.source is low.source
+                    if digit.low is not ONE and (fits or is_same) and is_likely == (fits and is_same):
+                        yield from self._fusion(low.term, modulus if fits else None, digit)
+            for low, modulus in remainders if is_likely else ():
+                yield from self._unwrapped(low, modulus)
 
     def _splits(self, whole: Term) -> Iterator[tuple[Term, ...]]:
         """`digit * stride + rest` gives both, if the rest stays within a window as wide as the stride."""
         shapes = self._shapes
-        strides, offset = shapes.linear(whole)
-        unknown = {digit: stride for digit, stride in strides.items() if digit not in self._recovered}
-        known = plus(offset, *[times(digit, strides[digit]) for digit in strides if digit not in unknown])
-        for digit in sorted(unknown, key=lambda digit: -abs(shapes.typical(unknown[digit]))):
-            stride = unknown[digit]
-            rest = plus(*[times(other, unknown[other]) for other in unknown if other is not digit])
-            least = shapes.extreme(rest, -1)
-            width = stride if shapes.typical(stride) > 0 else make(ops.NEG, stride)
-            if self._holds(
-                _between(least, rest, plus(least, width)),
-                make(ops.EQ, whole, plus(times(digit, stride), rest, known)),
-            ):
+        strides = {
+            d: stride for d, stride in shapes.linear(whole).strides.items() if d not in self._recovered
+        }
+        for digit in sorted(strides, key=lambda digit: -abs(shapes.typical(strides[digit]))):
+            rest = plus(*[times(other, strides[other]) for other in strides if other is not digit])
+            if self._evidence.spans_less(rest, shapes.size(strides[digit])):
                 yield digit, rest
 
-    def _fusions(self, low: Digit, digits: list[Digit], is_likely: bool) -> Iterator[tuple[Term, ...]]:
-        """`x % m` and the next digit of x give a longer remainder, or x. So does `x % m` if x stays small."""
-        shapes = self._shapes
-        if low.high is None:
+    def _fusion(self, below: Term, modulus: Term | None, digit: Digit) -> Iterator[tuple[Term, ...]]:
+        """`x % m` and the next digit of x are the remainder and the quotient of a longer part of x."""
+        fused = make(ops.FLOOR_MOD, digit.source, digit.high) if digit.high else digit.source
+        if fused in self._recovered or not all(
+            map(self._evidence.is_positive, (digit.low, digit.high or ONE))
+        ):
             return
-        for digit in digits:
-            fits = shapes.typical(digit.low) == shapes.typical(low.high)
-            is_same = digit.source is low.source
-            if digit.low is ONE or not (fits or is_same) or is_likely != (fits and is_same):
-                continue
-            fused = make(ops.FLOOR_MOD, digit.source, digit.high) if digit.high else digit.source
-            below = low.term if fits else make(ops.FLOOR_MOD, low.term, digit.low)  # they may overlap
-            goal = make(ops.EQ, fused, plus(times(digit.term, digit.low), below))
-            if fused not in self._recovered and self._holds(goal):
-                yield (fused,)
-        least = shapes.extreme(low.source, -1)
-        remainder = make(ops.EQ, low.term, make(ops.FLOOR_MOD, low.source, low.high))
-        if not is_likely and self._holds(_between(least, low.source, plus(least, low.high)), remainder):
+        remainder = below if modulus else make(ops.FLOOR_MOD, below, digit.low)  # the two may overlap
+        goals = [
+            make(ops.EQ, make(ops.FLOOR_DIV, fused, digit.low), digit.term),
+            make(ops.EQ, make(ops.FLOOR_MOD, fused, digit.low), remainder),
+        ]
+        divisors = [digit.low, modulus or digit.low]
+        if all(self._evidence.holds_of(goal, digit.source, divisors) for goal in goals):
+            yield (fused,)
+
+    def _unwrapped(self, low: Digit, modulus: Term) -> Iterator[tuple[Term, ...]]:
+        """`x % m` gives x, if x stays within a window as wide as m."""
+        goal = make(ops.EQ, low.term, make(ops.FLOOR_MOD, low.source, modulus))
+        if self._evidence.spans_less(low.source, modulus) and self._evidence.holds_of(goal, low.source):
             yield (low.source,)
