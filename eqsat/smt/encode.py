@@ -7,8 +7,9 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from eqsat.language.marks import FALLING, GIVEN, RISING, TOTAL
-from eqsat.smt.formula import all_of, at_most, build, divide, equal, implies, negation
+from eqsat.smt.formula import all_of, at_most, build, divide, equal, implies, negation, within
 from eqsat.terms import ops
+from eqsat.terms.bits import BIT_AND, POW2
 from eqsat.terms.term import TRUE, Term, const, var, walk
 from eqsat.terms.types import BOOL, INT
 
@@ -32,6 +33,8 @@ class _Symbolic:
     __sub__ = _lifted(lambda a, b: build(ops.SUB, a, b))
     __rsub__ = _lifted(lambda a, b: build(ops.SUB, b, a))
     __neg__ = _lifted(lambda a: build(ops.NEG, a))
+    __and__ = __rand__ = _lifted(lambda a, b: build(BIT_AND, a, b))
+    __rpow__ = _lifted(lambda exponent, two: build(POW2, exponent))
     __le__ = _lifted(at_most)
     __ge__ = _lifted(lambda a, b: at_most(b, a))
     __lt__ = _lifted(lambda a, b: negation(at_most(b, a)))
@@ -82,7 +85,8 @@ class Encoding:
     def axioms(self) -> Term:
         """What is known of the unknowns met so far."""
         calls = [term for term in self.unknowns if term.args]
-        return all_of(self._consistent(f, g) for f, g in combinations(calls, 2) if f.op is g.op)
+        ranges = [within(e.value, t.type.low, t.type.high) for t, e in self.unknowns.items() if t.type.bits]
+        return all_of([*ranges, *(self._consistent(f, g) for f, g in combinations(calls, 2) if f.op is g.op)])
 
     def _encode(self, term: Term) -> Encoded:
         op, args = term.op, [self._encoded[arg] for arg in term.args]

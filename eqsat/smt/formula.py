@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial, reduce
 
 from eqsat.terms import ops
+from eqsat.terms.bits import BIT_AND, POW2
 from eqsat.terms.evaluate import INTEGERS
 from eqsat.terms.ops import Op
 from eqsat.terms.printer import digits
@@ -30,6 +31,8 @@ _SPELLING = {
     ops.OR: "or",
     ops.NOT: "not",
     ops.SELECT: "ite",
+    POW2: "pow2",  # only in cache keys: `bitwise` removes these two before a solver sees them
+    BIT_AND: "bit_and",
 }
 _LONGEST_INLINE = 200
 
@@ -107,6 +110,10 @@ def is_nonlinear(term: Term) -> bool:
     if term.op is ops.MUL:
         return all(arg.op is not ops.CONST for arg in term.args)
     return term.op in ops.DIVISIONS and term.args[1].op is not ops.CONST
+
+
+def is_bitwise(formula: Term) -> bool:
+    return any(term.op is POW2 or term.op is BIT_AND for term in walk(formula))
 
 
 def smtlib(formula: Term) -> tuple[str, dict[str, Term]]:

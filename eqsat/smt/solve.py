@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from eqsat.smt.backend import UNKNOWN, UNSAT, Budget, Point, Solution, ask_z3
 from eqsat.smt.cases import refute_by_cases
-from eqsat.smt.formula import all_of, is_nonlinear, within
+from eqsat.smt.formula import all_of, is_bitwise, is_nonlinear, within
 from eqsat.terms.evaluate import evaluate_all
 from eqsat.terms.term import Term, variables, walk
 from eqsat.terms.types import BOOL
@@ -31,6 +31,10 @@ PATIENT = Effort(400, _BOXES[1:], (300_000, 1_000_000, 5_000_000))
 
 def solve(formula: Term, effort: Effort = PATIENT) -> Solution:
     """Whether `formula` can hold, and where."""
+    if is_bitwise(formula):
+        from eqsat.smt.bitwise import solve_bitwise
+
+        return solve_bitwise(formula, lambda plain: solve(plain, effort))
     for method, found in _attempts(formula, effort):
         if found.status != "unknown":
             return found._replace(method=method)
@@ -54,7 +58,7 @@ def _boxed(formula: Term, size: int) -> Term:
 
 def smaller(formula: Term, point: Point) -> Point:
     """A solution near zero, given any solution."""
-    for size in _BOXES:
+    for size in () if is_bitwise(formula) else _BOXES:
         if size >= max(map(abs, point.values()), default=0):
             break
         if (found := ask_z3(_boxed(formula, size), _QUICK)).status == "sat":

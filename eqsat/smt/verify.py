@@ -35,6 +35,10 @@ class Obligation:
             defined, claim = lhs.defined, all_of([rhs.defined, same])
         self.applies: Term = all_of([self.encode.axioms(), guard.value, defined])
         self.failure: Term = all_of([self.applies, negation(claim)])
+        if rule.is_typed:
+            from eqsat.smt.bitwise import without_idle_wraps
+
+            self.failure = without_idle_wraps(self.failure)
 
     def counterexample(self, point: Point) -> Counterexample:
         rule, unknowns = self.rule, self.encode.unknowns
@@ -81,6 +85,10 @@ def never_applies(rule: Rule) -> bool:
 def smt2_script(rule: Rule, undefined_variables: bool = True) -> str:
     """The rule's claim for any SMT-LIB solver, which answers `unsat` if the rule holds."""
     failures = [obligation.failure for obligation in obligations(rule, undefined_variables)]
+    if rule.is_typed:
+        from eqsat.smt.bitwise import in_integers
+
+        failures = [in_integers(reduce(partial(build, ops.OR), failures))]
     commands = smtlib(reduce(partial(build, ops.OR), failures))[0]
     return f"; {' '.join(f'{rule.place} {rule}'.split())}\n(set-logic QF_NIA)\n{commands}(check-sat)\n"
 

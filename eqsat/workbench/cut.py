@@ -18,7 +18,7 @@ from eqsat.terms.types import INT
 from eqsat.workbench.samples import Samples, sample_points
 
 MAX_SUBTERMS = 150  # in a pattern that is still to be cut
-_POINTS = 60
+_POINTS, _FEW_FACTS = 60, 4
 WILDCARDS = "xyzwuv"  # Halide's
 
 
@@ -73,6 +73,16 @@ def _literal(condition: Term, value: bool) -> Term:
     return condition if value else make(ops.NOT, condition)
 
 
+def with_nearest_facts(rule: Rule) -> Rule | None:
+    """The rule under a short run of its first facts that makes it valid, if any does. Far facts slow Z3."""
+    facts, size = conjuncts(rule.guard), 0
+    while size < len(facts):
+        if is_valid(shorter := replace(rule, guard=all_of(facts[:size])), GLANCE):
+            return shorter
+        size = 2 * size + 1
+    return rule if is_valid(rule, GLANCE) or is_valid(rule) else None
+
+
 def with_needed_facts(rule: Rule) -> tuple[Rule, bool]:
     """Drops the facts that a valid rule does not need and inlines its lets; says whether there were any."""
     rule, inlined = _fewest(rule, conjuncts(rule.guard)), False
@@ -89,7 +99,8 @@ def _is_let(fact: Term) -> bool:
 def _fewest(rule: Rule, conditions: list[Term]) -> Rule:
     """The rule under a minimal guard out of `conditions`, which suffice. Earlier ones are preferred."""
     # Most subsets do not suffice, which is slow to show and need not be shown.
-    effort = GLANCE if is_valid(replace(rule, guard=all_of(conditions)), GLANCE) else BRIEF
+    easy = is_valid(replace(rule, guard=all_of(conditions)), GLANCE)
+    effort = GLANCE if easy or len(conditions) > _FEW_FACTS else BRIEF
 
     def suffice(some: list[Term]) -> bool:
         return is_valid(replace(rule, guard=all_of(some)), effort)

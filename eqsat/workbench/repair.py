@@ -15,14 +15,14 @@ from eqsat.smt.formula import ZERO, all_of
 from eqsat.smt.solve import BRIEF, solve
 from eqsat.smt.verify import obligations
 from eqsat.terms import ops
-from eqsat.terms.term import Term, const, make, variables, walk
+from eqsat.terms.term import Term, const, count_operators, make, variables, walk
 from eqsat.terms.types import INT
 from eqsat.workbench.matching import is_constant
 from eqsat.workbench.samples import Samples, sample_points
 
-_MAX_CONJUNCTS, _MAX_PICKS, _MAX_SEARCH, _MAX_OPERANDS = 4, 12, 3_000, 12
+_MAX_CONJUNCTS, _MAX_PICKS, _MAX_SEARCH, _MAX_OPERANDS = 4, 12, 1_000, 12
 # What a conjunct leaves of a guard's score. One on variables needs facts each time that the rule is tried.
-_ON_CONSTANTS, _ON_VARIABLES = 0.9, 0.5
+_ON_CONSTANTS, _ON_VARIABLES, _AN_OPERATOR = 0.95, 0.55, 0.9
 
 
 def conditions(rule: Rule) -> Iterator[Term]:
@@ -94,7 +94,9 @@ def find_guard(
 
 
 def _worth(condition: Term) -> float:
-    return _ON_CONSTANTS if is_constant(condition) else _ON_VARIABLES
+    return (_ON_CONSTANTS if is_constant(condition) else _ON_VARIABLES) * _AN_OPERATOR ** count_operators(
+        condition
+    )
 
 
 def _best(

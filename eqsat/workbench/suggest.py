@@ -47,20 +47,27 @@ def improvements(cases: Sequence[tuple[str, Query]], scope: Scope) -> list[Impro
         for (name, query), term in zip(cases, _simplified(cases, scope), strict=True)
         if _saves(query.term, term)
     ]
-    parts = [
+    found: list[Improvement] = []
+    minimal: set[tuple[str, Term]] = set()  # the sub-terms in which nothing is improved
+    waiting = [
         (name, query._replace(term=part))
         for name, query in improved
         for part in walk(query.term)
-        if part is query.term or (part.args and len(walk(part)) <= cut.MAX_SUBTERMS)
+        if part.args
     ]
-    found, around = [], set()  # `around` has the terms that are improved or hold one that is
-    for (name, query), term in zip(parts, _simplified(parts, scope), strict=True):
-        if any((name, arg) in around for arg in query.term.args):
-            around.add((name, query.term))
-        elif _saves(query.term, term):
-            around.add((name, query.term))
-            found.append(Improvement(name, query, term))
-    return found
+    while True:
+        ready = [
+            (name, q) for name, q in waiting if all(not a.args or (name, a) in minimal for a in q.term.args)
+        ]
+        if not ready:
+            return found
+        for (name, query), term in zip(ready, _simplified(ready, scope), strict=True):
+            if _saves(query.term, term):
+                found.append(Improvement(name, query, term))
+            elif len(walk(query.term)) < cut.MAX_SUBTERMS:
+                minimal.add((name, query.term))
+        done = set(ready)
+        waiting = [item for item in waiting if item not in done]
 
 
 def gaps(targets: Sequence[Improvement], scope: Scope) -> list[Improvement]:
@@ -108,8 +115,8 @@ def suggest(
 def _patterns(improvement: Improvement) -> Iterator[Suggestion]:
     case, (term, facts, dialect), better = improvement
     whole = Rule("", term, better, all_of(connected_facts(facts, term, better)), dialect=dialect)
-    if cut.is_valid(whole := cut.renamed(whole)):
-        for part in cut.differences(whole):
+    if valid := cut.with_nearest_facts(cut.renamed(whole)):
+        for part in cut.differences(valid):
             rule, inlined = cut.with_needed_facts(part)
             inner = list(cut.differences(rule)) if inlined else []
             rule = cut.renamed(inner[0]) if len(inner) == 1 else rule
