@@ -65,6 +65,8 @@ def open_program(
     halide_version: int | str | None = None,
 ) -> Program:
     """Reads `text`. By default its format follows from the suffix of `origin`, or from how it starts."""
+    if not text.strip():
+        raise EqsatError(f"{origin}: there is no program in it")
     if first := _NEWLINE.search(text):
         text = text.replace(first[0], "\n")
     if "\0" in text[:2] or text.startswith(("\udcff\udcfe", "\udcfe\udcff")):

@@ -45,14 +45,20 @@ class Rewriter:
                 if obligations := self._obligations(site, simplified):
                     doubtful.append((site, simplified, obligations))
                 else:
-                    refused.append(site)
+                    refused.append((site, simplified))
         answers = self._ask([(goal, facts) for _, _, (open_, facts) in doubtful for goal in open_])
         for site, simplified, obligations in doubtful:
             if all(answers[goal, obligations.facts] is TRUE for goal in obligations.goals):
                 site.result = simplified
             else:
-                refused.append(site)
-        self._decide([site for site in refused if not site.invented])
+                refused.append((site, simplified))
+        self._decide(
+            [
+                site
+                for site, best in refused
+                if not site.invented and _count_choices(best) < _count_choices(site.term)
+            ]
+        )
 
     def _ask(self, questions: list[Question]) -> dict[Question, Term]:
         """Goals are simplified too: `prove` would spend most of its time on witnesses."""
@@ -109,6 +115,10 @@ class Rewriter:
                 f"Z3 refutes the rewrite of line {line} {check.counterexample}; please report it"
             )
         self.checked["confirmed" if check.status == "proved" else "unknown"] += 1
+
+
+def _count_choices(term: Term) -> int:
+    return sum(bool(_choices(part)) for part in walk(term))
 
 
 def _choices(term: Term) -> list[Term]:

@@ -38,12 +38,15 @@ def test_opt_filters_standard_input_and_says_once_that_it_has_no_version(monkeyp
     assert out == OPTIMISED and err.count("--halide-version") == 1
 
 
-def test_a_failure_leaves_the_output_as_it_was(source, tmp_path, capsys):
-    source.write_text(PROGRAM + "f[0] = ?\n")
+@pytest.mark.parametrize(
+    ("text", "message"), [(PROGRAM + "f[0] = ?\n", "p.stmt:5: expected an expression"), ("\n", "no program")]
+)
+def test_a_failure_leaves_the_output_as_it_was(source, tmp_path, capsys, text, message):
+    source.write_text(text)
     output = tmp_path / "out.stmt"
     output.write_text("earlier")
     assert main(["opt", str(source), "-o", str(output)]) == 2
-    assert "p.stmt:5: expected an expression" in capsys.readouterr().err
+    assert message in capsys.readouterr().err
     assert output.read_text() == "earlier" and len(list(tmp_path.iterdir())) == 2
 
 

@@ -252,7 +252,10 @@ class ExpressionReader:
         index = self.expression()
         alignment = ""
         if self.accept("aligned"):
-            alignment = " aligned({}, {})".format(*[a.text for a in self.arguments("aligned", (2,))])
+            modulus, remainder = self.arguments("aligned", (2,))
+            if modulus.kind != "int" or remainder.kind != "int":
+                self.fail("an alignment is two integers")
+            alignment = f" aligned({modulus.text}, {remainder.text})"
         self.expect("]")
         type_ = (
             _prefix_type(prefix)
