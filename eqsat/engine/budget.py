@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from typing import NamedTuple
+
+from eqsat.engine.relevance import Reach
 
 
 class Budget(NamedTuple):
@@ -12,15 +15,15 @@ class Budget(NamedTuple):
     roots: int  # * sums and atoms that the rules are matched against
     arms: int  # * contexts
     facts: int  # that are read, lets aside
-    atoms: int  # that facts may add to a problem
+    reach: Reach  # of the second try at a claim
     forms: int  # that the prover looks at in one problem
     branches: int  # cases that claims are split into
 
 
 BUDGETS = (
-    Budget(rounds=2, roots=200, arms=8, facts=6, atoms=6, forms=100, branches=0),
-    Budget(rounds=8, roots=400, arms=16, facts=12, atoms=12, forms=300, branches=4),
-    Budget(rounds=24, roots=1_000, arms=48, facts=24, atoms=32, forms=1_000, branches=24),
-    Budget(rounds=48, roots=4_000, arms=128, facts=48, atoms=64, forms=2_500, branches=64),
-    Budget(rounds=96, roots=16_000, arms=512, facts=96, atoms=128, forms=5_000, branches=256),
+    Budget(rounds=2, roots=200, arms=8, facts=6, reach=Reach(6, 2), forms=100, branches=0),
+    Budget(rounds=8, roots=400, arms=16, facts=12, reach=Reach(12, 3), forms=300, branches=4),
+    Budget(rounds=24, roots=1_000, arms=48, facts=24, reach=Reach(int(os.environ.get("A2",32)), int(os.environ.get("D2",5))), forms=1_000, branches=24),
+    Budget(rounds=48, roots=4_000, arms=128, facts=48, reach=Reach(64, 8), forms=2_500, branches=64),
+    Budget(rounds=96, roots=16_000, arms=512, facts=96, reach=Reach(128, 16), forms=5_000, branches=256),
 )

@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 from eqsat.engine.budget import Budget
 from eqsat.engine.context import Context
-from eqsat.engine.nodes import Sum, atoms_within, conjuncts
+from eqsat.engine.nodes import Sum, conjuncts
 from eqsat.engine.points import Points
 from eqsat.engine.problems import Problem, congruence, margins
-from eqsat.engine.relevance import Relevance
+from eqsat.engine.relevance import Reach, Relevance
 from eqsat.engine.samples import how_many
+from eqsat.engine.splits import case_splits
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.terms import ops
 
 import os
-_FIRST_ALLOWANCE = int(os.environ.get("A1",6))  # atoms that facts may add to a first try
+_FIRST_REACH = Reach(atoms=int(os.environ.get("A1",6)), depth=int(os.environ.get("D1",2)))
+_CASE_REACH = Reach(atoms=int(os.environ.get("A3",12)), depth=int(os.environ.get("D3",4)))
 _QUESTIONS_PER_PROBLEM = 48
 _CONVINCING_POINTS = 16  # a claim that holds at this many is worth a second try
 _BLIND_SHARE = 4  # with no valid point nothing steers the search, so it gets less budget
@@ -48,8 +50,8 @@ class Judge:
 
     def bound(self, context: Context, sums: Sequence[Sum]) -> Problem:
         """The problem of bounding each sum from below, however low."""
-        facts, _ = self._relevance.pick(sums, context.facts, self._budget.atoms)
-        return Problem(context.definitions, facts, self._budget.forms, dict.fromkeys(sums))
+        facts, closed, _ = self._relevance.pick(sums, context.facts, self._budget.reach)
+        return Problem(context.definitions, facts, self._budget.forms, dict.fromkeys(sums), closed=closed)
 
     def check_facts(self, root: Context) -> Task[None]:
         """Looks for a contradiction, unless a point meets the facts."""
@@ -70,13 +72,13 @@ class Judge:
                 context.verdicts[claim] = False
         needed = list(dict.fromkeys([goal for some in goals.values() for goal in some]))
         fresh = [goal for goal in needed if goal not in self._shown]
-        yield from self._attempt(fresh, _FIRST_ALLOWANCE)
+        yield from self._attempt(fresh, _FIRST_REACH)
         doubts = [
             goal
             for goal in (needed if insist else fresh)
             if not self._shown[goal] and (insist or how_many(self._points_of(goal).valid) >= _CONVINCING_POINTS)
         ]
-        yield from self._attempt([goal for goal in doubts if goal in self._lacked_facts], self._budget.atoms)
+        yield from self._attempt([goal for goal in doubts if goal in self._lacked_facts], self._budget.reach)
         yield from self._by_cases([goal for goal in doubts if not self._shown[goal]], insist)
         for (context, claim), some in goals.items():
             context.verdicts[claim] = all([self._shown[goal] for goal in some])
@@ -101,14 +103,14 @@ class Judge:
             self._points[goal[:2]] = outer.narrowed(conjuncts(assumed[0]))
         return self._points[goal[:2]]
 
-    def _attempt(self, goals: Sequence[Goal], allowance: int) -> Task[None]:
+    def _attempt(self, goals: Sequence[Goal], reach: Reach) -> Task[None]:
         """One run of the prover. Goals under the same facts share a problem."""
         groups: dict[tuple[object, ...], list[Goal]] = {}
         for goal in goals:
             groups.setdefault(goal[:2], []).append(goal)
         step = _QUESTIONS_PER_PROBLEM
         shares = [group[start : start + step] for group in groups.values() for start in range(0, len(group), step)]
-        problems = [self._problem(some, allowance) for some in shares]
+        problems = [self._problem(some, reach) for some in shares]
         if problems:
             yield problems
         for some, problem in zip(shares, problems, strict=True):
@@ -123,15 +125,16 @@ class Judge:
                     or bool(found and problem.residues[found[:2]] == found[2])
                 )
 
-    def _problem(self, goals: Sequence[Goal], allowance: int) -> Problem:
+    def _problem(self, goals: Sequence[Goal], reach: Reach) -> Problem:
         context, assumed, _ = goals[0]
         points, budget = self._points_of(goals[0]), self._budget.forms
         if not how_many(points.valid):
             budget //= _BLIND_SHARE
         sums = [margin for goal in goals for margin in margins(self._workshop.theory, goal.condition)]
-        facts, is_short = self._relevance.pick([*sums, *assumed], context.facts, allowance)
-        self._lacked_facts.update(goals if is_short else ())
-        problem = Problem(context.definitions, [*assumed, *facts], budget, dict.fromkeys(sums))
+        subjects = sums + [self._workshop.theory.margin(condition) for condition in assumed]
+        facts, closed, is_partial = self._relevance.pick(subjects, context.facts, reach)
+        self._lacked_facts.update(goals if is_partial else ())
+        problem = Problem(context.definitions, [*assumed, *facts], budget, dict.fromkeys(sums), closed=closed)
         problem.residues = {found[:2]: None for goal in goals if (found := congruence(goal.condition))}
         problem.points = points.samples, points.valid
         return problem
@@ -146,33 +149,26 @@ class Judge:
                 if all(parts) and sum(map(len, parts)) <= self.branches_left:
                     cases[goal] = [case for part in parts for case in part]
                     self.branches_left -= len(cases[goal])
-            yield from self._attempt([case for some in cases.values() for case in some], 2 * _FIRST_ALLOWANCE)
+            yield from self._attempt([case for some in cases.values() for case in some], _CASE_REACH)
             left = {goal: [case for case in some if not self._shown[case]] for goal, some in cases.items()}
             self._shown.update({goal: True for goal, some in left.items() if not some})
             open_cases = {goal: some for goal, some in left.items() if some}
 
     def _split(self, goal: Goal, insist: bool) -> list[Goal]:
-        """The cases of the outermost split that the samples take both ways; failing that, the goal's denial."""
+        """The cases of the first split that the samples take both ways; failing that, the goal's denial."""
         context, assumed, condition = goal
-        points, denial = self._points_of(goal), self._store.negation(condition)
-        if denial not in assumed and not points.allow(condition):  # a closer look at this case refutes it
+        theory, points, denial = self._workshop.theory, self._points_of(goal), self._store.negation(condition)
+        denied = goal if denial in assumed else Goal(context, (denial, *assumed), condition)
+        if not self._points_of(denied).allow(self._store.false):  # points aimed at the denial have met it
             return []
-        one_sided = []
-        for atom in atoms_within(condition):
-            for split in self._workshop.splits.conditions(atom):
-                cases = _cases(split)
-                if len(cases) > 1 and not any([case in assumed for case in cases]):
-                    if all([how_many(points.valid & points.samples.truth(case)) for case in cases]):
-                        return [Goal(context, (case, *assumed), condition) for case in cases]
-                    one_sided.append(cases)
-        if denial not in assumed:  # aiming the points at the denial is the closest look of all
-            denied = Goal(context, (denial, *assumed), condition)
-            return [denied] if self._points_of(denied).allow(self._store.false) else []
-        return [Goal(context, (case, *assumed), condition) for case in one_sided[0]] if one_sided and insist else []
-
-
-def _cases(disjunction: Sum) -> list[Sum]:
-    atom = disjunction.atom
-    if atom and atom.op is ops.OR:
-        return [case for arg in atom.args for case in _cases(arg)]
-    return [disjunction]
+        subjects = margins(theory, condition)
+        facts = self._relevance.pick(subjects, context.facts, _FIRST_REACH).facts
+        one_sided: list[Sum] = []
+        for cases in case_splits(self._workshop.splits, context.definitions, subjects + [*map(theory.margin, facts)]):
+            if not any([case in assumed for case in cases]):
+                if all([how_many(points.valid & points.samples.truth(case)) for case in cases]):
+                    return [Goal(context, (case, *assumed), condition) for case in cases]
+                one_sided = one_sided or cases
+        if denied is not goal:
+            return [denied]
+        return [Goal(context, (case, *assumed), condition) for case in one_sided] if insist else []

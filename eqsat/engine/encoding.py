@@ -11,15 +11,19 @@ import numpy as np
 from eqsat.engine.nodes import Atom, Sum, conjuncts
 from eqsat.engine.problems import Problem, congruence, margins
 from eqsat.engine.prover import COLUMNS, Prover, Row, largest_coefficient
-from eqsat.engine.theory import Theory
+from eqsat.engine.samples import how_many
+from eqsat.engine.theory import Theory, without_lets
 from eqsat.terms import ops
 from eqsat.terms.printer import digits
+from eqsat.terms.types import BOOL
 
 _MOST_SLOTS = 192
 _SLOTS_FOR_FACTS = 128
 _DEEPEST = 40  # below this, an atom is just a name
 _MOST_DIVISORS = 8
 _LEMMA_GENERATIONS = 2  # lemmas bring in new atoms, which have lemmas of their own
+_MOST_NEW_PRODUCTS = 1
+_LONGEST_OPENED = 4
 _HEADROOM_BITS = 6  # between the coefficients of the input and those at which the prover gives up
 _POINTS = 10
 _POINT_BITS = 64
@@ -80,18 +84,34 @@ class Encoding:
         except _Full:
             pass
         for generation in range(_LEMMA_GENERATIONS):
-            atoms, self._with_lemmas = self._with_lemmas, []
-            for atom in atoms:
-                self._assume(self._theory.conditions(atom), _MOST_SLOTS)
-                for fact in problem.facts if generation == 0 else ():
-                    if fact.items and fact.items[0][0].op is ops.LE:
-                        self._assume(self._theory.conditions(atom, fact.items[0][0].args[0]), _MOST_SLOTS)
+            if self._with_lemmas:
+                self._state_lemmas(with_facts=generation == 0)
         divisors = sorted(self._divisors)[:_MOST_DIVISORS]
         for divisor in {gcd(a, b) for a in divisors for b in divisors} - {1}:
             self._row(Row.DIVISOR, 0, divisor)
         tops = self._ones << _POINT_BITS - 1 if self._is_steered else 0
         links = [~mask for mask in self._unfolds]
         self._row(Row.PROBLEM, problem.budget, *self._splits, *links, self._ones, tops)
+
+    def _state_lemmas(self, with_facts: bool) -> None:
+        """Adds what the lemmas say of each new atom, where the samples let their guards hold."""
+        problem, theory, store = self.problem, self._theory, self._theory.store
+        atoms, self._with_lemmas = self._with_lemmas, []
+        orders = [fact.atom for fact in problem.facts if with_facts and fact.atom and fact.atom.op is ops.LE]
+        facts = [without_lets(store, problem.definitions, order.args[0]) for order in orders if order]
+        for atom in atoms:
+            for fact in (None, *facts):
+                for guard, claim in theory.conditions(atom, fact):
+                    if problem.points and how_many(problem.points[0].truth(guard) < problem.points[1]):
+                        continue
+                    if fact is None or self._new_products(claim) <= _MOST_NEW_PRODUCTS:
+                        self._assume([store.apply(ops.OR, (store.negation(guard), claim), BOOL)], _MOST_SLOTS)
+
+    def _new_products(self, claim: Sum) -> int:
+        """A fact times a factor is of use only if it speaks of products that are there already."""
+        atom = claim.atom
+        form = self._theory.polynomials.expand(atom.args[0]) if atom and atom.args else claim
+        return sum([inner.op is ops.MUL and inner not in self._packed for inner, _ in form.items])
 
     def _ask(self) -> None:
         for value in self.problem.lower:
@@ -154,12 +174,14 @@ class Encoding:
         if depth > _DEEPEST or atom in self._defining:  # definitions may be circular
             return self._new_slot(atom.alone)
         definition = theory.definition(atom) if atom.args else self.problem.definitions.get(atom)
+        if definition is None and (atom.op is ops.MUL or atom.op in ops.DIVISIONS):
+            definition = self._over_values(atom)
         if definition is not None:
             self._defining.add(atom)
             packed = self._sum(definition, depth + 1)
             self._defining.remove(atom)
             return packed
-        if not atom.args:
+        if not atom.args or atom in self.problem.closed:
             return self._new_slot(atom.alone)
         operands = [self._sum(operand, depth + 1) for operand in theory.operands(atom)]
         forms = [operand[:2] for operand in operands]
@@ -170,6 +192,15 @@ class Encoding:
             if not self._describe(atom.op, shift, packed[2], operands):
                 self._with_lemmas.append(atom)
         return self._by_operands[key]
+
+    def _over_values(self, atom: Atom) -> Sum | None:
+        """A product or a division by a variable, over the values of its lets, where lemmas can see factors."""
+        store, definitions = self._theory.store, self.problem.definitions
+        if not definitions or not atom.args[-1].items or atom in self.problem.closed:
+            return None
+        args = tuple([without_lets(store, definitions, arg) for arg in atom.args])
+        is_short = sum([len(arg.items) for arg in args]) <= _LONGEST_OPENED
+        return store.apply(atom.op, args, atom.type) if is_short and args != atom.args else None
 
     def _describe(self, op: ops.Op, shift: int, samples: int, operands: list[Packed]) -> bool:
         """Adds the atom to the tables that lemmas read. Returns whether there is one for it."""

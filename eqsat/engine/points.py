@@ -14,7 +14,7 @@ import numpy as np
 from eqsat.engine.nodes import Atom, Store, Sum
 from eqsat.engine.problems import congruence
 from eqsat.engine.samples import EVERYWHERE, LARGE, POINTS, Circular, Samples, Values, draw, how_many, noise
-from eqsat.engine.theory import margin_name
+from eqsat.engine.theory import margin_name, without_lets
 from eqsat.terms import ops
 
 _PLENTY = 40
@@ -190,10 +190,4 @@ class Points:
         return [_Wish(form)]
 
     def _opened(self, form: Sum) -> Sum:
-        """The form with its lets replaced by their values."""
-        store, definitions = self.samples.store, self.samples.definitions
-        for _ in range(_DEEPEST_WISH):
-            if not any([atom in definitions for atom, _ in form.items]):
-                break
-            form = store.combine([(definitions.get(atom, atom.alone), k) for atom, k in form.items], form.const)
-        return form
+        return without_lets(self.samples.store, self.samples.definitions, form)

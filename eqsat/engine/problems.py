@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ class Problem:
     residues: dict[tuple[Sum, int], int | None] = field(default_factory=dict)  # by sum and modulus
     # Samples, and where they meet the facts. With these, the prover looks for no bound below zero.
     points: tuple[Samples, Values] | None = None
+    closed: Container[Atom] = ()  # the atoms to take for names
     contradictory: bool = False
 
 

@@ -1,58 +1,73 @@
-"""Picks the facts for one problem. The prover's time grows with the atoms that they bring along."""
+"""Picks the facts for one problem, and how far to look inside them. The prover's time grows with the atoms."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from eqsat.engine.nodes import Atom, Store, Sum
-from eqsat.engine.theory import margin_name
+from eqsat.engine.nodes import Atom, Sum
+from eqsat.engine.theory import Theory
 from eqsat.terms import ops
-from eqsat.terms.types import BOOL
+
+_UNLIMITED = -1
+
+
+class Reach(NamedTuple):
+    atoms: int  # that facts may add
+    depth: int  # to which the atoms of facts and lets are opened; deeper ones are just names
+
+
+class Selection(NamedTuple):
+    facts: list[Sum]
+    closed: set[Atom]  # the atoms to take for names
+    is_partial: bool  # whether a longer reach would see more
 
 
 class Relevance:
-    """Sets of atoms, as bit masks, with each let standing for the atoms of its value."""
+    """Sets of atoms, as bit masks. Each atom has two bits: that it is there, and that it is opened."""
 
-    def __init__(self, store: Store, definitions: Mapping[Atom, Sum]) -> None:
-        self._store = store
+    def __init__(self, theory: Theory, definitions: Mapping[Atom, Sum]) -> None:
+        self._theory = theory
         self._definitions = definitions
-        self._masks: dict[Atom, int] = {}
-        self._variables = 0
-        self._next_bit = 1
+        self._bits: dict[Atom, int] = {}
+        self._masks: dict[tuple[Atom, int, int], int] = {}
+        self._variables = self._compounds = 0
 
-    def pick(self, subjects: Iterable[Sum], facts: Sequence[Sum], allowance: int) -> tuple[list[Sum], bool]:
-        """The facts that add the fewest atoms, up to `allowance` atoms in all, and whether any was left out."""
-        if not facts:
-            return [], False
-        needed = 0
+    def pick(self, subjects: Iterable[Sum], facts: Sequence[Sum], reach: Reach) -> Selection:
+        """The facts that add the fewest atoms to those of the subjects."""
+        if not facts and not self._definitions:
+            return Selection([], set(), is_partial=False)
+        needed, allowance, depth = 0, reach.atoms, reach.depth
         for subject in subjects:
-            needed |= self._mask(subject)
-        waiting = {fact: self._mask(fact) for fact in facts}
+            needed |= self._mask(subject, _UNLIMITED, depth + 1)
+        waiting = {fact: self._fact_mask(fact, depth) for fact in facts}
         picked = {fact: waiting.pop(fact) for fact in facts if waiting.get(fact) == 0}
-        have, is_short = needed, False
+        have, is_partial = needed, False
         while waiting:
-            linked = have & self._variables
-            costs = {fact: (mask & ~have).bit_count() for fact, mask in waiting.items() if mask & linked}
+            unseen = (self._variables | self._compounds) & ~have
+            costs = {fact: (mask & unseen).bit_count() for fact, mask in waiting.items() if mask & have}
             least = min(costs.values(), default=None)
-            if least is None or least > allowance + 1:
-                is_short = least is not None
+            if least is None or least > allowance:
+                is_partial = least is not None
                 break
             for fact in [fact for fact, cost in costs.items() if cost == least]:
-                cost = (waiting[fact] & ~have).bit_count() - 1  # the comparison itself takes no slot
+                cost = (waiting[fact] & unseen & ~have).bit_count()
                 if cost <= allowance:
-                    allowance -= max(cost, 0)
+                    allowance -= cost
                     picked[fact] = waiting.pop(fact)
                     have |= picked[fact]
-        return self._without_loners(picked, needed), is_short
+        closed = have & self._compounds & ~(have >> 1)
+        atoms = {atom for atom, bit in self._bits.items() if bit & closed} if closed else set()
+        return Selection(self._without_loners(picked, needed, closed), atoms, is_partial or bool(closed))
 
-    def _without_loners(self, picked: dict[Sum, int], needed: int) -> list[Sum]:
-        """Drops each fact that is there only to constrain a variable which nothing else mentions."""
+    def _without_loners(self, picked: dict[Sum, int], needed: int, closed: int) -> list[Sum]:
+        """Drops each fact that only constrains a name which nothing else mentions."""
         while True:
             once, twice = needed, needed
             for mask in picked.values():
                 twice |= once & mask
                 once |= mask
-            lonely = self._variables & ~twice
+            lonely = (self._variables | closed) & ~twice
             loners = [fact for fact, mask in picked.items() if mask & lonely and self._is_free(fact, lonely)]
             if not loners:
                 return list(picked)
@@ -60,32 +75,45 @@ class Relevance:
                 del picked[fact]
 
     def _is_free(self, fact: Sum, lonely: int) -> bool:
-        """Whether one of the lonely variables is a term of the fact's comparison, or one of its alternatives."""
+        """Whether a lonely name is a term of the fact's comparison, or of one of its alternatives."""
         atom = fact.items[0][0]
-        if not atom.args:
-            return self._masks[atom] & lonely == self._masks[atom]
-        if atom.op in (ops.OR, ops.NOT):
+        if atom.op is ops.OR:
             return any([self._is_free(arg, lonely) for arg in atom.args])
-        inner = [self._masks[term] for term, _ in atom.args[0].items if not term.args]
-        return len(atom.args) == 1 and any([mask & lonely == mask for mask in inner])
+        form = atom.args[0] if atom.op in (ops.EQ, ops.NE) and len(atom.args) == 1 else self._theory.margin(fact)
+        inside = 0  # a name that is inside another term too is not free to move
+        for term, _ in form.items:
+            inside |= self._mask(term.alone, 2, 2) & ~self._bits.get(term, 0)
+        return any([self._bits.get(term, 0) & lonely & ~inside for term, _ in form.items])
 
-    def _mask(self, value: Sum) -> int:
+    def _fact_mask(self, fact: Sum, depth: int) -> int:
+        atom = fact.atom
+        if atom and len(atom.args) == 1 and atom.op is not ops.NOT:
+            return self._mask(atom.args[0], depth, depth)
+        return self._mask(self._theory.margin(fact), depth + 1, depth)
+
+    def _mask(self, value: Sum, depth: int, let_depth: int) -> int:
         mask, masks = 0, self._masks
         for atom, _ in value.items:
-            if atom not in masks:
-                masks[atom] = 0  # definitions may be circular
-                masks[atom] = self._atom_mask(atom)
-            mask |= masks[atom]
+            key = (atom, depth, let_depth)
+            if key not in masks:
+                masks[key] = 0  # definitions may be circular
+                masks[key] = self._atom_mask(*key)
+            mask |= masks[key]
         return mask
 
-    def _atom_mask(self, atom: Atom) -> int:
-        if atom in self._definitions:
-            return self._mask(self._definitions[atom])
-        if atom.type is BOOL and not atom.args:
-            return self._mask(margin_name(self._store, atom))
-        mask = self._next_bit
-        self._next_bit <<= 1
-        self._variables |= 0 if atom.args else mask
-        for arg in atom.args:
-            mask |= self._mask(arg)
+    def _atom_mask(self, atom: Atom, depth: int, let_depth: int) -> int:
+        definition = self._theory.definition(atom) if atom.args else self._definitions.get(atom)
+        if definition is not None:
+            return self._mask(definition, let_depth if depth == _UNLIMITED and not atom.args else depth, let_depth)
+        mask = self._bits.get(atom, 0)
+        if not mask:
+            mask = self._bits[atom] = 1 << 2 * len(self._bits)
+            if atom.args:
+                self._compounds |= mask
+            else:
+                self._variables |= mask
+        if atom.args and depth:
+            mask |= mask << 1
+            for operand in self._theory.operands(atom):
+                mask |= self._mask(operand, max(depth - 1, _UNLIMITED), let_depth)
         return mask

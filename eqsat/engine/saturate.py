@@ -57,9 +57,7 @@ class Saturation:
             )
         self.context = root_context(workshop, self.facts)
         self.context.arms_left = budget.arms + len(self.terms) // 4
-        relevance = Relevance(self.store, self.context.definitions)
-        if facts.count > _FEW_FACTS:
-            self.context.own_facts, _ = relevance.pick([root], self.context.own_facts, budget.atoms)
+        relevance = Relevance(workshop.theory, self.context.definitions)
         self.assumes_defined = False
         if any([term.op.defined and term.args[1].op is not ops.CONST for term in self.terms]):
             self.assumes_defined = assume_defined(self.context, root)

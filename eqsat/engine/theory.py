@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from eqsat.engine.nodes import Atom, Store, Sum
 from eqsat.engine.normal import Normaliser, Special
@@ -16,11 +16,22 @@ from eqsat.terms.ops import Op
 from eqsat.terms.term import Term, const, var, variables
 from eqsat.terms.types import BOOL, INT
 
+_DEEPEST_LET = 6
+
 
 def margin_name(store: Store, condition: Atom) -> Sum:
     """An integer variable that is not negative exactly where a boolean name is true."""
     name = condition.variable.value if condition.op is ops.VAR else condition.rank
     return store.variable(var(f"\0{name}"))
+
+
+def without_lets(store: Store, definitions: Mapping[Atom, Sum], value: Sum) -> Sum:
+    """The sum with the lets among its own terms replaced by their values."""
+    for _ in range(_DEEPEST_LET):
+        if not any([atom in definitions for atom, _ in value.items]):
+            break
+        value = store.combine([(definitions.get(atom, atom.alone), k) for atom, k in value.items], value.const)
+    return value
 
 
 class TermLemma:
@@ -53,13 +64,13 @@ class Theory:
         self, lemmas: Sequence[TermLemma], polynomials: Polynomials, hints: dict[Op, Special]
     ) -> None:
         self.store = polynomials.store
-        self._polynomials = polynomials
+        self.polynomials = polynomials
         self._hints = hints
         self._lemmas: dict[Op, list[TermLemma]] = {}
         for lemma in lemmas:
             self._lemmas.setdefault(lemma.trigger.op, []).append(lemma)
         self._definitions: dict[Atom, Sum | None] = {}
-        self._conditions: dict[tuple[Atom, Sum | None], list[Sum]] = {}
+        self._conditions: dict[tuple[Atom, Sum | None], list[tuple[Sum, Sum]]] = {}
         self._margins: dict[Sum, Sum] = {}
 
     def margin(self, condition: Sum) -> Sum:
@@ -99,22 +110,21 @@ class Theory:
     def definition(self, atom: Atom) -> Sum | None:
         """A sum that the atom equals outright, so that it needs no slot."""
         if atom not in self._definitions:
-            found = self._polynomials.expand(atom.alone)
+            found = self.polynomials.expand(atom.alone)
             for lemma, instance in self._instances(atom, None):
                 if found is atom.alone and lemma.defines and self._guard(lemma, instance) is self.store.true:
                     found = instance.form(lemma.rule.lhs.args[1])
             self._definitions[atom] = None if found is atom.alone else found
         return self._definitions[atom]
 
-    def conditions(self, atom: Atom, fact: Sum | None = None) -> list[Sum]:
-        """What the lemmas say of the atom; with a fact `0 <= fact`, what those that need one say."""
+    def conditions(self, atom: Atom, fact: Sum | None = None) -> list[tuple[Sum, Sum]]:
+        """Each lemma's guard and claim for the atom; with a fact `0 <= fact`, those that need one."""
         if (atom, fact) not in self._conditions:
-            store, found = self.store, []
-            for lemma, instance in self._instances(atom, fact):
-                unless = store.negation(self._guard(lemma, instance))
-                if unless is not store.true:
-                    found.append(store.apply(ops.OR, (unless, instance.form(lemma.rule.lhs)), BOOL))
-            self._conditions[atom, fact] = found
+            self._conditions[atom, fact] = [
+                (guard, instance.form(lemma.rule.lhs))
+                for lemma, instance in self._instances(atom, fact)
+                if (guard := self._guard(lemma, instance)) is not self.store.false
+            ]
         return self._conditions[atom, fact]
 
     def _instances(self, atom: Atom, fact: Sum | None) -> Iterator[tuple[TermLemma, Normaliser]]:
