@@ -106,10 +106,11 @@ def _steps(run: Saturation, speller: Speller) -> tuple[Step, ...]:
 @deep_recursion
 def _replay(run: Saturation, prices: Prices, speller: Speller, indices: Iterable[int]) -> Term:
     run.context.forget()
-    for firing in [run.firings[index] for index in sorted(indices)]:
-        if firing.holds:
-            firing.context.add(firing.equality)
-    return speller.term(run.extract(prices), run.query.term.type)
+    firings = [run.firings[index] for index in sorted(indices) if run.firings[index].holds]
+    for firing in firings:
+        firing.context.add(firing.equality)
+    is_respelled = any([firing.equality.stage == "respell" for firing in firings])
+    return speller.term(run.extract(prices if is_respelled else run.guide), run.query.term.type)
 
 
 def _prove(query: Query, workshop: Workshop, search: WitnessSearch) -> Task[Decision]:

@@ -70,7 +70,7 @@ class Saturation:
         self._roots_left = budget.roots + 16 * len(self.terms)
         self._reached: dict[Place, None] = {}
         # While saturating, floor division is a little cheaper than the others: most rules are about it.
-        self._guide = workshop.prices("floor", _NOT_FLOOR, 1 / 64)
+        self.guide = workshop.prices("floor", _NOT_FLOOR, 1 / 64)
         workshop.charge("prepare")
 
     def saturate(self, stages: Iterable[tuple[str, ...]]) -> Task[None]:
@@ -95,7 +95,7 @@ class Saturation:
         return Extraction(self.context, prices, {}).best(self.root)
 
     def _extract(self) -> None:
-        extraction = Extraction(self.context, self._guide, {})
+        extraction = Extraction(self.context, self.guide, {})
         self.best = extraction.best(self.root)
         self._reached = extraction.reached
         if self.workshop.config.greedy:
