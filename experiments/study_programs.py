@@ -6,6 +6,7 @@ python -m experiments.study_programs [halide] [scaling] [mlir]
 from __future__ import annotations
 
 import csv
+import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,7 @@ from tempfile import TemporaryDirectory
 from time import process_time
 from typing import TYPE_CHECKING
 
-from eqsat.programs import optimise
+from eqsat.programs import Optimised, optimise
 from eqsat.programs.program import COUNTED, open_program
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 LOOP_NESTS = Path(__file__).parent / "loop_nests"
 RESULTS = Path(__file__).parent.parent / "results"
-MLIR_PASSES = "builtin.module(func.func(canonicalize,affine-simplify-structures,canonicalize))"
+MLIR_PASSES = ("canonicalize", "affine-simplify-structures", "canonicalize")
 _STAGES = (8, 16, 32, 64, 128)
 
 Row = dict[str, object]
@@ -37,13 +38,22 @@ def _lowered(app: App) -> tuple[str, float]:
         return path.read_text(encoding="utf-8"), seconds
 
 
+def _timed(text: str) -> tuple[Optimised, float]:
+    """With the time to free what `opt` leaves to the cycle collector."""
+    gc.collect()
+    started = process_time()
+    result = optimise(text=text, halide_version=21)
+    gc.collect(1)
+    return result, process_time() - started
+
+
 def halide_rows() -> Iterator[Row]:
     from experiments.pipelines import PIPELINES
 
     optimise(text=_lowered(PIPELINES["blur"]())[0], halide_version=21)  # start-up, on both sides
     for name, build in PIPELINES.items():
         text, halide_seconds = _lowered(build())
-        result = optimise(text=text, halide_version=21)
+        result, seconds = _timed(text)
         checked = optimise(text=text, halide_version=21, share=False, check=True)
         yield {
             "pipeline": name,
@@ -55,7 +65,7 @@ def halide_rows() -> Iterator[Row]:
             "rewrites": checked.checked.total(),
             "confirmed": checked.checked["confirmed"],
             "halide_seconds": round(halide_seconds, 3),
-            "opt_seconds": round(result.seconds, 3),
+            "opt_seconds": round(seconds, 3),
         }
 
 
@@ -80,7 +90,7 @@ def scaling_rows() -> Iterator[Row]:
     optimise(text=_lowered(_chain(1))[0], halide_version=21)
     for stages in _STAGES:
         text, halide_seconds = _lowered(_chain(stages))
-        seconds, lines = optimise(text=text, halide_version=21).seconds, text.count("\n")
+        seconds, lines = _timed(text)[1], text.count("\n")
         yield {
             "stages": stages,
             "lines": lines,
@@ -91,12 +101,16 @@ def scaling_rows() -> Iterator[Row]:
 
 
 def with_mlirs_own_passes(text: str) -> str:
+    """The module after both passes, or after a second canonicalize if that leaves fewer operators."""
     from iree.compiler import ir, passmanager
 
+    stages = []
     with ir.Context():
         module = ir.Module.parse(text)
-        passmanager.PassManager.parse(MLIR_PASSES).run(module.operation)
-        return str(module)
+        for name in MLIR_PASSES:
+            passmanager.PassManager.parse(f"builtin.module(func.func({name}))").run(module.operation)
+            stages.append(str(module))
+    return min(stages[1:], key=mlir_operators)
 
 
 def mlir_operators(text: str) -> int:

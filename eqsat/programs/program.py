@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from eqsat.errors import EqsatError
+from eqsat.programs.garbage import collecting_by_hand
 from eqsat.programs.site import Site
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ def origin_of(path: str | PathLike[str]) -> str:
     return "<stdin>" if path == "-" else str(path)
 
 
+@collecting_by_hand()
 def open_program(
     text: str,
     origin: str = "<input>",

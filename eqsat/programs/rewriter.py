@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Unpack
 
-from eqsat.api.batch import UnsoundAnswer
+from eqsat.api.batch import UnsoundAnswer, chunks
 from eqsat.api.scope import Scope
 from eqsat.api.settings import Options
 from eqsat.engine.facts import Facts
 from eqsat.engine.query import Query
+from eqsat.programs.garbage import collect_young
 from eqsat.programs.overflow import Obligations, OverflowGuard
 from eqsat.programs.site import Goal, Site
 from eqsat.terms import ops
@@ -62,9 +63,13 @@ class Rewriter:
 
     def _ask(self, questions: list[Question]) -> dict[Question, Term]:
         """Goals are simplified too: `prove` would spend most of its time on witnesses."""
-        distinct = list(dict.fromkeys(questions))
-        results = self.scope.simplify_many([Query(*question, self.scope.dialect) for question in distinct])
-        return {question: result.term for question, result in zip(distinct, results, strict=True)}
+        answers: dict[Question, Term] = {}
+        for chunk in chunks(dict.fromkeys(questions)):
+            if answers:
+                collect_young()
+            results = self.scope.simplify_many([Query(*question, self.scope.dialect) for question in chunk])
+            answers.update(zip(chunk, [result.term for result in results], strict=True))
+        return answers
 
     def _improves(self, site: Site, term: Term) -> bool:
         if term.op is ops.CONST:

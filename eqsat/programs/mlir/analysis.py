@@ -92,6 +92,17 @@ def _set_of(attribute: Any) -> Any:
     return ir.IntegerSet.get(results.n_dims, results.n_symbols, list(results.results), equalities)
 
 
+def terms_of(structure: Any, operands: list[Term], join: ops.Op | None) -> list[Term]:
+    """What a map or set computes: one term if `join` joins its results, or else one for each."""
+    dims, symbols = operands[: structure.n_dims], operands[structure.n_dims :]
+    if join is ops.AND:
+        slacks = [(maps.term_of(c.expr, dims, symbols), c.is_eq) for c in structure.constraints]
+        terms = [make(ops.EQ if is_eq else ops.GE, slack, const(0)) for slack, is_eq in slacks] or [TRUE]
+    else:
+        terms = [maps.term_of(result, dims, symbols) for result in structure.results]
+    return [fold(join, terms)] if join else terms
+
+
 def position(location: Any) -> tuple[int, int]:
     """A line and a column; zeros for a location of another kind."""
     try:
@@ -191,21 +202,10 @@ class Analysis:
         structure = structure_of(operation.attributes[attribute])
         use = Use(operation, attribute, slice(start, start + structure.n_inputs))
         operands = [self._term(value) for value in use.operands]
-        dims, symbols = operands[: structure.n_dims], operands[structure.n_dims :]
-        if join is ops.AND:
-            terms = [
-                make(
-                    ops.EQ if constraint.is_eq else ops.GE,
-                    maps.term_of(constraint.expr, dims, symbols),
-                    const(0),
-                )
-                for constraint in structure.constraints
-            ] or [TRUE]
-        else:
-            terms = [maps.term_of(result, dims, symbols) for result in structure.results]
+        symbols = operands[structure.n_dims :]
         taken_as_symbols = set(variables(*symbols)).union(*[self._symbols.get(v, ()) for v in use.operands])
         line = position(operation.location)[0]
-        for term in [fold(join, terms)] if join else terms:
+        for term in terms_of(structure, operands, join):
             use.sites.append(MapSite(term, context, line, decides=True, join=join, symbols=taken_as_symbols))
         self.uses.append(use)
         return use

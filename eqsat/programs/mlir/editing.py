@@ -10,9 +10,9 @@ from typing import Any
 from iree.compiler import ir
 
 from eqsat.programs.mlir import maps
-from eqsat.programs.mlir.analysis import JOINS, Analysis, Use, operators_in
+from eqsat.programs.mlir.analysis import JOINS, Analysis, Use, operators_in, terms_of
 from eqsat.terms import ops
-from eqsat.terms.term import Term
+from eqsat.terms.term import Term, const
 
 _VALUES = ("affine.apply", "affine.min", "affine.max")
 
@@ -38,23 +38,22 @@ def edit_of(use: Use, analysis: Analysis) -> Edit:
         return Edit(use, use.structure, use.operands, old_size, old_size)
     # The engine's cheapest term is nearly always MLIR's too.
     choices = dict.fromkeys([tuple(site.best for site in use.sites), tuple(site.term for site in use.sites)])
-    edits = []
-    for terms in choices:
-        if all(site.accepts(term) for site, term in zip(use.sites, terms, strict=True)):
-            structure, operands = _written(use, terms, join)
-            values = [analysis.values[operand] for operand in operands]
-            edits.append(Edit(use, structure, values, operators_in(structure, join).total(), old_size))
-    best = min(edits, key=lambda edit: edit.size)
-    if best is not edits[0]:
-        for site in use.sites:
-            site.result = None
-    return best
+    written = [
+        _written(use, terms, join)
+        for terms in choices
+        if all(site.accepts(term) for site, term in zip(use.sites, terms, strict=True))
+    ]
+    structure, operands = min(written, key=lambda pair: operators_in(pair[0], join).total())
+    for site, term in zip(use.sites, terms_of(structure, operands, join), strict=True):
+        site.result = None if term is site.term else term  # as MLIR holds it, which is what gets checked
+    values = [analysis.values[operand] for operand in operands]
+    return Edit(use, structure, values, operators_in(structure, join).total(), old_size)
 
 
 def _written(use: Use, terms: Sequence[Term], join: ops.Op | None) -> tuple[Any, list[Term]]:
     pieces = [piece for site, term in zip(use.sites, terms, strict=True) for piece in site.pieces(term) or ()]
     if join is ops.AND and not pieces:
-        return use.structure, []
+        pieces = [(const(0), True)]
     writer = maps.Writer([term for term, _ in pieces], use.sites[0].symbols if use.sites else ())
     exprs = [writer.cheapest(term) for term, _ in pieces]
     shape = len(writer.dims), len(writer.symbols)
