@@ -1,6 +1,7 @@
 """eqsat simplifies and proves the integer arithmetic inside compilers, under the facts in scope."""
 
 from eqsat.api.expr import Expr, boolean, integer, integers, maximum, minimum, select
+from eqsat.api.fixed_point import lift, lift_many, lower, lower_many
 from eqsat.api.iterators import is_one_to_one
 from eqsat.api.results import Proof, Simplification
 from eqsat.api.scope import Scope, bounds, divisible, prove, prove_many, simplify, simplify_many
@@ -20,6 +21,10 @@ __all__ = [
     "integer",
     "integers",
     "is_one_to_one",
+    "lift",
+    "lift_many",
+    "lower",
+    "lower_many",
     "maximum",
     "minimum",
     "prove",

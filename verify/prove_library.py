@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from time import process_time
 
-from eqsat.language.library import library
+from eqsat.language.library import library, typed_library
 from eqsat.smt.verify import never_applies, prove_rule
 from verify.tables import script_parser, write_table
 
@@ -14,7 +14,7 @@ from verify.tables import script_parser, write_table
 def main(argv: Sequence[str] | None = None) -> int:
     args = script_parser(__doc__).parse_args(argv)
     rows, failures, start = [], 0, process_time()
-    for rule in library():
+    for rule in library() + typed_library():
         before = process_time()
         check = prove_rule(rule)
         status = "never applies" if check.status == "proved" and never_applies(rule) else check.status

@@ -13,6 +13,7 @@ _LITERAL_NAME = re.compile(r"c\d+")
 
 # When a rewrite runs; see docs/rules.md. A stage never changes what a rule claims.
 STAGES = ("reduce", "unfold", "explore", "prune", "polish", "respell", "split")
+TYPED_STAGES = ("select", "widen", "range")  # only queries with fixed-width types load these
 DEFAULT_STAGE = "explore"
 
 
@@ -52,6 +53,15 @@ class Rule:
     stage: str = DEFAULT_STAGE
     file: str = ""
     line: int = 0
+
+    @property
+    def is_typed(self) -> bool:
+        return self.stage in TYPED_STAGES
+
+    @property
+    def family(self) -> str:
+        """The name as written, without the types that were chosen for its type variables."""
+        return self.name.partition("[")[0]
 
     @property
     def place(self) -> str:

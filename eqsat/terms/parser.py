@@ -13,8 +13,8 @@ from eqsat.limits import MAX_DIGITS, MAX_TOKENS, deep_recursion
 from eqsat.terms import ops
 from eqsat.terms.calls import CALLS, Call, by_symbol, ceil_div, negate, typed_calls
 from eqsat.terms.ops import DEFAULT_DIALECT, Level, dialect_named
-from eqsat.terms.term import FALSE, TRUE, Term, const, make, var
-from eqsat.terms.types import BOOL, FLOAT_NAME, INT, NO_FLOATS, Type, TypeMismatch
+from eqsat.terms.term import FALSE, TRUE, Term, const, make, var, variables
+from eqsat.terms.types import BOOL, FIXED_WIDTH, FLOAT_NAME, INT, NO_FLOATS, Type, TypeMismatch, needs_a_type
 
 TOKEN = re.compile(r"[()]|[\w$][\w.$]*|&&|\|\||[<>=!]=|//|<<|>>|\S")
 _NAME = re.compile(r"[^\W\d]|\$")
@@ -96,7 +96,11 @@ class _Parser:
         if self.tokens[-1] != _END:
             hint = "; equality is written ==" if self.tokens[-1] == "=" else ""
             self.fail(f"expected an operator, found {self.tokens[-1]!r}{hint}", len(self.tokens))
-        if expect and term.type is not expect:
+        if expect is FIXED_WIDTH:
+            for name in variables(term):
+                if name.type is INT:
+                    self.fail(needs_a_type(name.value), start - TOKEN.findall(self.text).index(name.value))
+        elif expect and term.type is not expect:
             if expect is INT and term.type.bits:
                 return typed_calls()["int"].build(term)
             self.mismatch(f"this must be {expect}, not {term.type}", start, term, expect)

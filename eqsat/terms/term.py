@@ -72,7 +72,7 @@ def make(op: Op, *args: Term) -> Term:
             try:
                 type_ = _result_types[types] = op.result_type([arg.type for arg in args])
             except TypeMismatch:
-                if OPS.get(op.name) is not op or not op.meaning or not any([arg.type.bits for arg in args]):
+                if OPS.get(op.name) is not op or not op.meaning or not any(arg.type.bits for arg in args):
                     raise
                 from eqsat.terms.typed import resolve
 

@@ -1,4 +1,4 @@
-"""Operators at fixed-width types: one `Op` for each name and signature, made from its definition when needed."""
+"""Operators at fixed-width types: one `Op` for each name and signature, made from its definition."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from eqsat.errors import EqsatError
 from eqsat.terms import ops
 from eqsat.terms.bits import WIDE_CALLS
 from eqsat.terms.evaluate import INTEGERS, evaluate
-from eqsat.terms.intrinsics import CAST, DEFINITIONS, SATURATING_CAST, Definition
+from eqsat.terms.intrinsics import CAST, DEFINITIONS, SATURATING_CAST
 from eqsat.terms.ops import Level, Math, Op
 from eqsat.terms.parser import parse
 from eqsat.terms.printer import digits
@@ -121,7 +121,7 @@ def saturated(value: Term, type_: Type) -> Term:
 
 def is_typed(*roots: Term) -> bool:
     """Whether any part has a fixed-width type."""
-    return any([term.type.bits for term in walk(*roots)])
+    return any(term.type.bits for term in walk(*roots))
 
 
 def cast(type_: Type, value: Term, kind: str = CAST) -> Term:
@@ -192,19 +192,12 @@ def apply(kind: str, *args: Term) -> Term:
     first = _first_type(spelled, roles, args)
     wanted = [_relative(spelled, role, first, arg) for role, arg in zip(roles, args, strict=True)]
     operands = [as_type(arg, type_) for arg, type_ in zip(args, wanted, strict=True)]
-    for position, role in enumerate(roles):
-        amount = operands[position]
-        if _is_amount(definition, position) and amount.type.bits and amount.type.bits < first.bits:
-            if role == "S" or not amount.type.signed:  # Halide widens a narrow shift amount too
-                wanted[position] = _shaped(spelled, first.bits, amount.type.signed)
-                operands[position] = cast(wanted[position], amount)
+    amount = operands[-1]
+    if "pow2" in definition.value and 0 < amount.type.bits < first.bits:  # Halide widens a shift amount too
+        operands[-1] = cast(_shaped(spelled, first.bits, amount.type.signed), amount)
     _require(spelled, operands, wanted)
     result = _relative(spelled, definition.result, first, operands[-1])
     return make(typed_op(kind, (*wanted, result)), *operands)
-
-
-def _is_amount(definition: Definition, position: int) -> bool:
-    return "pow2" in definition.value and position == len(definition.operands.split()) - 1
 
 
 def _first_type(spelled: str, roles: list[str], args: Sequence[Term]) -> Type:

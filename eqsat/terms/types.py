@@ -32,6 +32,7 @@ class Type:
 
 INT = Type("int")
 BOOL = Type("bool")
+FIXED_WIDTH = Type("fixed-width")  # only ever expected: of any type, over no unbounded variable
 TYPES = {type_.name: type_ for type_ in (INT, BOOL)}  # `widths` adds the fixed-width types
 FLOAT_NAME = re.compile(r"(b?f|b?float)(16|32|64)|float|double")
 NO_FLOATS = "eqsat handles integers only, and floating-point arithmetic is out of its scope"
@@ -52,6 +53,10 @@ def type_named(name: str) -> Type:
     if name not in SPELLINGS:
         raise EqsatError(f"unknown type {name!r}; the types are {', '.join(TYPES)}")
     return SPELLINGS[name]
+
+
+def needs_a_type(name: str) -> str:
+    return f"{name} has no fixed-width type; declare one, as in {name}:u8"
 
 
 class TypeMismatch(EqsatError):

@@ -1,4 +1,4 @@
-"""Sends each query that has a fixed-width term to `fixed.run`. Untyped work loads nothing else of this package."""
+"""Sends queries with fixed-width terms to `fixed.run`. Untyped work loads no more of this package."""
 
 from __future__ import annotations
 
