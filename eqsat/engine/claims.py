@@ -10,7 +10,7 @@ from eqsat.engine.context import Context
 from eqsat.engine.nodes import Sum, conjuncts
 from eqsat.engine.points import Points
 from eqsat.engine.problems import Problem, congruence, margins
-from eqsat.engine.relevance import Reach, Relevance
+from eqsat.engine.relevance import Reach
 from eqsat.engine.samples import how_many
 from eqsat.engine.splits import case_splits
 from eqsat.engine.workshop import Task, Workshop
@@ -38,10 +38,10 @@ class Goal(NamedTuple):
 
 
 class Judge:
-    def __init__(self, workshop: Workshop, relevance: Relevance, budget: Budget) -> None:
+    def __init__(self, workshop: Workshop, budget: Budget) -> None:
         self._workshop = workshop
         self._store = workshop.store
-        self._relevance = relevance
+        self._relevance = workshop.relevance
         self._budget = budget
         self._shown: dict[Goal, bool] = {}
         self._lacked_facts: set[Goal] = set()
@@ -51,12 +51,12 @@ class Judge:
     def bound(self, context: Context, sums: Sequence[Sum]) -> Problem:
         """The problem of bounding each sum from below, however low."""
         facts, closed, _ = self._relevance.pick(sums, context.facts, self._budget.reach)
-        return Problem(context.definitions, facts, self._budget.forms, dict.fromkeys(sums), closed=closed)
+        return Problem(facts, self._budget.forms, dict.fromkeys(sums), closed=closed)
 
     def check_facts(self, root: Context) -> Task[None]:
         """Looks for a contradiction, unless a point meets the facts."""
-        if root.own_facts and root.points().allow(self._store.false):
-            problem = Problem(root.definitions, root.own_facts, self._budget.forms // _BLIND_SHARE, {})
+        if root.own_facts and root.points.allow(self._store.false):
+            problem = Problem(root.facts, self._budget.forms // _BLIND_SHARE, {})
             yield [problem]
             if problem.contradictory:
                 raise Contradiction
@@ -66,7 +66,7 @@ class Judge:
         goals: dict[tuple[Context, Sum], list[Goal]] = {}
         for context, wanted in claims.items():
             for claim in wanted:
-                some = self._goals(context, (), claim)
+                some = self._goals(context, (), context.lets.opened(claim))
                 if all([self._points_of(goal).allow(goal.condition) for goal in some if goal.assumed]):
                     goals[context, claim] = some
                 context.verdicts[claim] = False
@@ -97,7 +97,7 @@ class Judge:
     def _points_of(self, goal: Goal) -> Points:
         context, assumed, condition = goal
         if not assumed:
-            return context.points()
+            return context.points
         if goal[:2] not in self._points:
             outer = self._points_of(Goal(context, assumed[1:], condition))
             self._points[goal[:2]] = outer.narrowed(conjuncts(assumed[0]))
@@ -134,7 +134,7 @@ class Judge:
         subjects = sums + [self._workshop.theory.margin(condition) for condition in assumed]
         facts, closed, is_partial = self._relevance.pick(subjects, context.facts, reach)
         self._lacked_facts.update(goals if is_partial else ())
-        problem = Problem(context.definitions, [*assumed, *facts], budget, dict.fromkeys(sums), closed=closed)
+        problem = Problem([*assumed, *facts], budget, dict.fromkeys(sums), closed=closed)
         problem.residues = {found[:2]: None for goal in goals if (found := congruence(goal.condition))}
         problem.points = points.samples, points.valid
         return problem
@@ -164,7 +164,7 @@ class Judge:
         subjects = margins(theory, condition)
         facts = self._relevance.pick(subjects, context.facts, _FIRST_REACH).facts
         one_sided: list[Sum] = []
-        for cases in case_splits(self._workshop.splits, context.definitions, subjects + [*map(theory.margin, facts)]):
+        for cases in case_splits(self._workshop.splits, subjects + [*map(theory.margin, facts)]):
             if not any([case in assumed for case in cases]):
                 if all([how_many(points.valid & points.samples.truth(case)) for case in cases]):
                     return [Goal(context, (case, *assumed), condition) for case in cases]

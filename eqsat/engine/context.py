@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
+from eqsat.engine.lets import Lets
 from eqsat.engine.nodes import Atom, Store, Sum, conjuncts
 from eqsat.engine.points import Points
 from eqsat.terms import ops
+from eqsat.terms.types import BOOL
 
 _MOST_ARM_FACTS = 24  # the innermost ones
 
@@ -21,14 +24,14 @@ class Equality(NamedTuple):
 class Context:
     """The whole query, or an arm inside it. An arm sees its parent's facts and equalities, never the reverse."""
 
-    def __init__(self, store: Store, parent: Context | None = None) -> None:
+    def __init__(self, store: Store, lets: Lets, parent: Context | None = None) -> None:
         self.store = store
         self.parent = parent
         self.root: Context = parent.root if parent else self
         self.chain: tuple[Context, ...] = (self, *parent.chain) if parent else (self,)
         self.conditions: tuple[Sum, ...] = ()  # of the enclosing arms
         self.own_facts: list[Sum] = []
-        self.definitions: dict[Atom, Sum] = parent.definitions if parent else {}
+        self.lets = lets
         self.arms: dict[Sum, Context] = {}
         self.arms_left = 0  # only the root's counts
         self.replacements: dict[Atom, Sum] = {}
@@ -38,16 +41,45 @@ class Context:
         self._given: list[Sum] = []
         self.visited: dict[str, set[Sum]] = {}  # by stage
         self.verdicts: dict[Sum, bool] = {}
-        self.known_points: Points | None = None
+        self.points_without_facts: Points | None = None
+        self.narrow: Callable[[list[Sum]], list[Sum]] = list  # drops facts that cannot matter to the query
 
-    @property
+    @cached_property
+    def _opened_facts(self) -> list[Sum]:
+        """This context's own facts, with lets replaced by their values."""
+        lets, store = self.lets, self.store
+        if self.parent:
+            return [part for fact in self.own_facts for part in conjuncts(lets.opened(fact))]
+        facts = [lets.opened_fact(fact) for fact in self.own_facts]
+        for value in list(lets.definitions.values()):  # finds every circular definition
+            lets.opened_fact(value)
+        for name, value in lets.circular:
+            sides = name.alone, lets.opened_fact(value)
+            is_boolean = name.type is BOOL
+            facts.append(store.apply(ops.EQ, sides if is_boolean else [store.add(*sides, -1)], BOOL))
+        return self.narrow([part for fact in facts for part in conjuncts(fact)])
+
+    @cached_property
     def facts(self) -> list[Sum]:
-        """Innermost first."""
-        if self.parent is None:
-            return self.own_facts
-        return [fact for arm in self.chain[:-1] for fact in arm.own_facts][
-            :_MOST_ARM_FACTS
-        ] + self.root.own_facts
+        """Innermost first, with lets replaced by their values."""
+        arms = [fact for arm in self.chain[:-1] for fact in arm._opened_facts]
+        return arms[:_MOST_ARM_FACTS] + self.root._opened_facts
+
+    @cached_property
+    def points(self) -> Points:
+        if self.parent:
+            return self.parent.points.narrowed(self._opened_facts)
+        if self.points_without_facts and not self.own_facts:
+            return self.points_without_facts
+        return Points.meeting(self.store, self._opened_facts)
+
+    def allows(self, claim: Sum) -> bool:
+        """Whether the claim holds at every sample point that meets the facts."""
+        return self.points.allow(self.lets.opened(claim))
+
+    def only_value(self, value: Sum) -> int | None:
+        points, opened = self.points, self.lets.opened(value)
+        return points.only_value(opened) if opened.items else opened.const
 
     def arm(self, atom: Atom, position: int) -> Context | None:
         """Where an operand of `atom` is evaluated. None if the query has no contexts left to spend."""
@@ -60,7 +92,7 @@ class Context:
         found = self.arms.get(condition)
         if found is None and self.root.arms_left:
             self.root.arms_left -= 1
-            found = self.arms[condition] = Context(self.store, self)
+            found = self.arms[condition] = Context(self.store, self.lets, self)
             found.conditions = (*self.conditions, condition)
             found.assume(conjuncts(condition))
         return found
@@ -110,11 +142,3 @@ class Context:
             if atom in context.replacements:
                 return context.replacements[atom]
         return None
-
-    def points(self) -> Points:
-        if self.known_points is None:
-            if self.parent:
-                self.known_points = self.parent.points().narrowed(self.own_facts)
-            else:
-                self.known_points = Points.meeting(self.store, self.definitions, self.own_facts)
-        return self.known_points

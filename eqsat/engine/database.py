@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from time import process_time
 from typing import Any
 
 from eqsat.engine.query import Profile
@@ -33,23 +34,19 @@ class Database:
             self._rows = 0
         return is_stale
 
-    def exchange(
-        self, folder: str, tables: dict[str, Sequence[str]], schedule: str, profile: Profile | None
-    ) -> list[str]:
-        """Inserts tab-separated rows, runs the schedule, and takes the output table's rows, as CSV."""
+    def exchange(self, folder: str, rows: Sequence[str], schedule: str, profile: Profile | None) -> list[str]:
+        """Inserts tab-separated rows into `Row`, runs the schedule, and takes the output table's rows, as CSV."""
         bindings, path = self._bindings, os.path.join(folder, "rows")
         span = bindings.RustSpan("eqsat", 0, 0)
-        for table, rows in tables.items():
-            if rows:
-                with open(path, "wb", buffering=0) as file:
-                    file.write("\n".join(rows).encode())
-                self._egraph.run_program(bindings.Input(span, table, path))
-                self._rows += len(rows)
-                os.unlink(path)
+        with open(path, "wb", buffering=0) as file:
+            file.write("\n".join(rows).encode())
+        self._egraph.run_program(bindings.Input(span, "Row", path))
+        self._rows += len(rows)
+        os.unlink(path)
+        started = process_time()
         outputs = self._run(schedule)
         if profile is not None:
-            for output in outputs:
-                _record(output.report, profile)
+            _record([output.report for output in outputs], process_time() - started, profile)
         csv = bindings.CSVPrintFunctionMode()
         self._egraph.run_program(bindings.PrintFunction(span, self._output, None, path, csv))
         with open(path, "rb", buffering=0) as file:
@@ -75,10 +72,18 @@ def label(rule_name: str, number: int) -> str:
     return f"rule-{rule_name.encode().hex()}-{number}"
 
 
-def _record(report: Any, profile: Profile) -> None:
-    matches = report.num_matches_per_rule
-    for name, spent in report.search_and_apply_time_per_rule.items():
-        if name.startswith("rule-"):
-            rule_name = bytes.fromhex(name.split("-")[1]).decode()
-            profile.rule_seconds[rule_name] += spent.total_seconds()  # type: ignore[assignment]
-            profile.rule_matches[rule_name] += matches.get(name, 0)
+def _record(reports: list[Any], seconds: float, profile: Profile) -> None:
+    """Shares the time out in egglog's proportions; its own unit differs between versions."""
+    times = [item for report in reports for item in report.search_and_apply_time_per_rule.items()]
+    total = sum(spent.total_seconds() for _, spent in times)
+    for name, spent in times:
+        if name.startswith("rule-") and total:
+            profile.rule_seconds[_rule_name(name)] += seconds * spent.total_seconds() / total
+    for report in reports:
+        for name, matches in report.num_matches_per_rule.items():
+            if name.startswith("rule-"):
+                profile.rule_matches[_rule_name(name)] += matches
+
+
+def _rule_name(label: str) -> str:
+    return bytes.fromhex(label.split("-")[1]).decode()

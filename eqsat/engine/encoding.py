@@ -12,7 +12,7 @@ from eqsat.engine.nodes import Atom, Sum, conjuncts
 from eqsat.engine.problems import Problem, congruence, margins
 from eqsat.engine.prover import COLUMNS, Prover, Row, largest_coefficient
 from eqsat.engine.samples import how_many
-from eqsat.engine.theory import Theory, without_lets
+from eqsat.engine.theory import Theory
 from eqsat.terms import ops
 from eqsat.terms.printer import digits
 from eqsat.terms.types import BOOL
@@ -23,7 +23,6 @@ _DEEPEST = 40  # below this, an atom is just a name
 _MOST_DIVISORS = 8
 _LEMMA_GENERATIONS = 2  # lemmas bring in new atoms, which have lemmas of their own
 _MOST_NEW_PRODUCTS = 1
-_LONGEST_OPENED = 4
 _HEADROOM_BITS = 6  # between the coefficients of the input and those at which the prover gives up
 _POINTS = 10
 _POINT_BITS = 64
@@ -98,7 +97,7 @@ class Encoding:
         problem, theory, store = self.problem, self._theory, self._theory.store
         atoms, self._with_lemmas = self._with_lemmas, []
         orders = [fact.atom for fact in problem.facts if with_facts and fact.atom and fact.atom.op is ops.LE]
-        facts = [without_lets(store, problem.definitions, order.args[0]) for order in orders if order]
+        facts = [order.args[0] for order in orders if order]
         for atom in atoms:
             for fact in (None, *facts):
                 for guard, claim in theory.conditions(atom, fact):
@@ -143,7 +142,7 @@ class Encoding:
         if form and self._fits(modulus):
             shift = form.bit_length() // self._prover.width * self._prover.width
             lead = form + (1 << shift >> 1) >> shift
-            self._row(Row.CONGRUENCE, shift, lead, form - (lead << shift), modulus, (residue - offset) % modulus)
+            self._row(Row.CONGRUENCE + (lead < 0), shift, lead, form - (lead << shift), modulus, (residue - offset) % modulus)
             self._largest_modulus = max(self._largest_modulus, modulus)
 
     def _sum(self, value: Sum, depth: int) -> Packed:
@@ -173,9 +172,7 @@ class Encoding:
         theory = self._theory
         if depth > _DEEPEST or atom in self._defining:  # definitions may be circular
             return self._new_slot(atom.alone)
-        definition = theory.definition(atom) if atom.args else self.problem.definitions.get(atom)
-        if definition is None and (atom.op is ops.MUL or atom.op in ops.DIVISIONS):
-            definition = self._over_values(atom)
+        definition = theory.definition(atom) if atom.args else None
         if definition is not None:
             self._defining.add(atom)
             packed = self._sum(definition, depth + 1)
@@ -192,15 +189,6 @@ class Encoding:
             if not self._describe(atom.op, shift, packed[2], operands):
                 self._with_lemmas.append(atom)
         return self._by_operands[key]
-
-    def _over_values(self, atom: Atom) -> Sum | None:
-        """A product or a division by a variable, over the values of its lets, where lemmas can see factors."""
-        store, definitions = self._theory.store, self.problem.definitions
-        if not definitions or not atom.args[-1].items or atom in self.problem.closed:
-            return None
-        args = tuple([without_lets(store, definitions, arg) for arg in atom.args])
-        is_short = sum([len(arg.items) for arg in args]) <= _LONGEST_OPENED
-        return store.apply(atom.op, args, atom.type) if is_short and args != atom.args else None
 
     def _describe(self, op: ops.Op, shift: int, samples: int, operands: list[Packed]) -> bool:
         """Adds the atom to the tables that lemmas read. Returns whether there is one for it."""

@@ -198,21 +198,25 @@ class _Compiler:
         self.own = parts = _linear(pattern)
         if len(parts) == 1 and next(iter(parts)).op is ops.VAR:
             [(name, scale)] = parts.items()
-            body.facts.append(f"({table} p shift 1 form {modulus} lead rest)")
-            self.forms[name] = _Form("form", None, samples)
-            if scale is not ONE:
-                divisor = body.bind(scale)
-                self.forms[name] = _Form(self._exact_quotient(divisor), None, f"(/ {samples} {divisor})")
+            if scale is not ONE and modulus:
+                raise Unsupported("a remainder's pattern must be `r + c0 * t` or `x`")
+            if scale is ONE:
+                body.facts.append(f"({table} p shift 1 sign form {modulus} lead rest)")
+                self.forms[name] = _Form("form", None, samples)
+            else:
+                divisor, quotient = body.bind(scale), body.local()
+                body.facts.append(f"(Multiple{table} p form {divisor} {quotient})")
+                self.forms[name] = _Form(quotient, None, f"(/ {samples} {divisor})")
             return
-        name, self.pivot, coefficient = self._rest_and_pivot(parts)
+        name, self.pivot, coefficient, sign = self._rest_and_pivot(parts)
         rest = body.local()
         if self.pivot.op is not ops.VAR:
-            body.facts.append(f"({table} p shift newest form {modulus} {coefficient} {rest})")
+            body.facts.append(f"({table} p shift newest {sign} form {modulus} {coefficient} {rest})")
             samples = f"(- {samples} (* {coefficient} {self._join_atom(self.pivot)}))"
         elif table == "Fact":
-            body.facts.append(f"(Linking p shift form {coefficient} {rest})")
+            body.facts.append(f"(Linking p shift {sign} form {coefficient} {rest})")
         else:
-            body.facts.append(f"({table} p shift 1 form {modulus} {coefficient} {rest})")
+            body.facts.append(f"({table} p shift 1 {sign} form {modulus} {coefficient} {rest})")
         self.forms[name] = _Form(rest, None, samples)  # a bare t cancels, so its samples can stay in
 
     def _join_atom(self, pivot: Term) -> str:
@@ -231,21 +235,17 @@ class _Compiler:
         body.facts.append(f"({atoms.name} p shift view {' '.join(columns)})")
         return columns[0]
 
-    def _rest_and_pivot(self, parts: Linear) -> tuple[Term, Term, str]:
+    def _rest_and_pivot(self, parts: Linear) -> tuple[Term, Term, str, str]:
         rests = [name for name, scale in parts.items() if scale is ONE and name.op is ops.VAR]
         if len(parts) != 2 or len(rests) != 1:
             raise Unsupported("its pattern must be `r + c0 * t`, `c0 * x` or `x`")
         [(pivot, scale)] = [item for item in parts.items() if item[0] is not rests[0]]
-        return rests[0], pivot, self.body.bind(scale)
-
-    def _exact_quotient(self, divisor: str) -> str:
-        """Dividing the packed form divides each slot exactly if the quotient's slots are all small."""
-        body, zero = self.body, self.body.value(NOTHING)
-        body.facts += [f"(Divisor p {divisor})", "(Slot index shift half bias high signs)"]
-        body.facts += [f"(= (% lead {divisor}) {zero})", f"(= (% form {divisor}) {zero})"]
-        quotient = body.let(f"(/ form {divisor})")
-        body.facts.append(f"(= (& (+ {quotient} bias) high) {zero})")
-        return quotient
+        # As a column, the coefficient's sign narrows the join itself.
+        signs = {make(ops.GT, scale, NOTHING): "1", make(ops.LT, scale, NOTHING): "-1"}
+        test = next((test for test in self.tests if test in signs), None)
+        if test:
+            self.tests.remove(test)
+        return rests[0], pivot, self.body.bind(scale), signs[test] if test else f"sign-{scale.value}"
 
     def _join_fact(self, given: Term) -> None:
         """Matches a fact that leads with the same atom."""
@@ -253,16 +253,16 @@ class _Compiler:
         if not is_congruence and given.op is not ops.LE:
             raise Unsupported("`given` must hold `c0 <= pattern` or `pattern % c0 == c1`")
         pattern = given.args[0].args[0] if is_congruence else given.args[1]
-        name, pivot, coefficient = self._rest_and_pivot(_linear(pattern))
+        name, pivot, coefficient, sign = self._rest_and_pivot(_linear(pattern))
         if pivot is not self.pivot:
             raise Unsupported("a later `given` must be about the same term")
         rest, form = body.local(), body.local()
         self.forms[name] = _Form(rest, None, f"(Sampled p {form})")
         if is_congruence:
             modulus, residue = body.bind(given.args[0].args[1]), body.bind(given.args[1])
-            body.facts.append(f"(Congruent p shift {coefficient} {rest} {modulus} {residue})")
+            body.facts.append(f"(Congruent p shift {sign} {coefficient} {rest} {modulus} {residue})")
         else:
-            body.facts.append(f"(Linking p shift {form} {coefficient} {rest})")
+            body.facts.append(f"(Linking p shift {sign} {form} {coefficient} {rest})")
             body.facts.append(f"(= {body.bind(given.args[0])} (Known p {form}))")
 
     def _ask(self, premise: Term) -> _Question | None:

@@ -160,7 +160,7 @@ class Matcher:
             program.database.clear_if_stale()
             self._is_first_run = False
         lines = program.database.exchange(
-            folder, {"Row": self._rows}, "(run spread 1) (run match 1)", profile
+            folder, self._rows, "(run spread 1) (run match 1)", profile
         )
         rewrites, store = program.rewrites, self.polynomials.store
         # Sorted, because egglog's order depends on what else is in the batch.

@@ -13,8 +13,8 @@ import numpy as np
 
 from eqsat.engine.nodes import Atom, Store, Sum
 from eqsat.engine.problems import congruence
-from eqsat.engine.samples import EVERYWHERE, LARGE, POINTS, Circular, Samples, Values, draw, how_many, noise
-from eqsat.engine.theory import margin_name, without_lets
+from eqsat.engine.samples import EVERYWHERE, LARGE, POINTS, Samples, Values, draw, how_many, noise
+from eqsat.engine.theory import margin_name
 from eqsat.terms import ops
 
 _PLENTY = 40
@@ -30,21 +30,29 @@ class _Wish(NamedTuple):
     modulus: int = 0
 
 
+class _Circular(Exception):
+    """A limit depends on the variable that it limits."""
+
+
 class _Nudged(Samples):
-    def __init__(self, store: Store, definitions: Mapping[Atom, Sum], wishes: Mapping[Atom, list[_Wish]]) -> None:
-        super().__init__(store, definitions)
+    def __init__(self, store: Store, wishes: Mapping[Atom, list[_Wish]]) -> None:
+        super().__init__(store)
         self.drawn: dict[Atom, Values] = {}
         self._wishes = wishes
+        self._under_way: set[Atom] = set()
         self._granted: set[_Wish] = set()
 
     def offspring(self, parents: Values, kept: Values, generation: int) -> _Nudged:
-        child = _Nudged(self.store, self.definitions, self._wishes)
+        child = _Nudged(self.store, self._wishes)
         for atom, values in self.drawn.items():
             seed = hash((atom.rank, generation))
             child.drawn[atom] = np.where(kept | (noise(seed >> 32) > 20_000), values[parents], draw(seed))
         return child
 
-    def free(self, variable: Atom) -> Values:
+    def integer(self, variable: Atom) -> Values:
+        if variable in self._under_way:
+            raise _Circular
+        self._under_way.add(variable)
         values = self.drawn.get(variable)
         if values is None:
             values = self.drawn[variable] = draw(variable.rank)
@@ -57,7 +65,7 @@ class _Nudged(Samples):
             self._granted.add(wish)
             try:
                 rest = self.of(self.store.add(wish.form, variable.alone, -k))
-            except Circular:
+            except _Circular:
                 self._granted.remove(wish)
                 continue
             if wish.modulus:
@@ -68,6 +76,7 @@ class _Nudged(Samples):
             else:
                 limit = rest if k == -1 else rest // -k
                 high = limit if high is None else np.minimum(high, limit)
+        self._under_way.remove(variable)
         if low is not None and high is not None:  # small values land next to either end
             values = low + values % np.maximum(high - low + 1, 1)
         elif low is not None or high is not None:
@@ -87,8 +96,8 @@ class Points:
         self._best = valid  # if no point is valid, those that meet the most facts
 
     @staticmethod
-    def meeting(store: Store, definitions: Mapping[Atom, Sum], facts: Sequence[Sum]) -> Points:
-        points = Points(Samples(store, definitions), facts, EVERYWHERE, is_final=not facts)
+    def meeting(store: Store, facts: Sequence[Sum]) -> Points:
+        points = Points(Samples(store), facts, EVERYWHERE, is_final=not facts)
         if facts:
             points._nudge()
         return points
@@ -138,7 +147,7 @@ class Points:
         return True
 
     def _nudge(self) -> None:
-        store, definitions = self.samples.store, self.samples.definitions
+        store = self.samples.store
         wishes: dict[Atom, list[_Wish]] = {}
         for wish in dict.fromkeys([wish for fact in self.facts for wish in self._wishes(fact)]):
             for atom, k in wish.form.items:
@@ -146,7 +155,7 @@ class Points:
                     wishes.setdefault(atom, []).append(wish)
         # A variable in few facts is the freest to move, so it is moved last and asked for first.
         self._order = sorted(wishes, key=lambda atom: sum([len(wish.form.items) > 1 for wish in wishes[atom]]))
-        self._adopt(_Nudged(store, definitions, wishes))
+        self._adopt(_Nudged(store, wishes))
 
     def _adopt(self, samples: Samples) -> None:
         self.samples = samples
@@ -157,7 +166,6 @@ class Points:
     def _check(self) -> None:
         samples = self.samples
         truths = [samples.truth(fact) for fact in self.facts]
-        truths += [samples.of(atom.alone) == samples.of(samples.definitions[atom]) for atom in samples.unmet]
         if truths:
             met = np.array(truths).sum(axis=0)
             self.valid = met == len(truths)
@@ -166,7 +174,7 @@ class Points:
     def _wishes(self, fact: Sum) -> Iterator[_Wish]:
         store, atom = self.samples.store, fact.atom
         if found := congruence(fact):
-            yield _Wish(self._opened(store.scale(found[0], 1, -found[2])), found[1])
+            yield _Wish(store.scale(found[0], 1, -found[2]), found[1])
         elif atom is None:
             return
         elif atom.op is ops.LE or (atom.op is ops.EQ and len(atom.args) == 1):
@@ -178,7 +186,7 @@ class Points:
 
     def _bounds(self, form: Sum, depth: int) -> list[_Wish]:
         """`0 <= form`, with one atom opened up if the form has no variable to move."""
-        store, form = self.samples.store, self._opened(form)
+        store = self.samples.store
         if depth < _DEEPEST_WISH and all([atom.args for atom, _ in form.items]):
             for atom, k in form.items:
                 rest = store.add(form, atom.alone, -k)
@@ -188,6 +196,3 @@ class Points:
                     scaled = store.scale(rest, by, 0 if k > 0 else by - 1)
                     return self._bounds(store.add(scaled, atom.args[0], k), depth + 1)
         return [_Wish(form)]
-
-    def _opened(self, form: Sum) -> Sum:
-        return without_lets(self.samples.store, self.samples.definitions, form)

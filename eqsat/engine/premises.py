@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from eqsat.engine.context import Context
 from eqsat.engine.facts import Fact
+from eqsat.engine.lets import Lets
 from eqsat.engine.nodes import Atom, Sum, conjuncts
-from eqsat.engine.theory import margin_name
 from eqsat.engine.workshop import Workshop
 from eqsat.terms import ops
 from eqsat.terms.types import BOOL
@@ -16,22 +16,22 @@ from eqsat.terms.types import BOOL
 def root_context(workshop: Workshop, facts: Iterable[Fact]) -> Context:
     """A let becomes a definition, which costs the prover nothing unless the name comes up."""
     store, form = workshop.store, workshop.normaliser.form
-    context = Context(store)
+    context = Context(store, Lets(store, workshop.opened))
+    definitions = context.lets.definitions
     for fact in facts:
         name = form(fact.defines).items[0][0] if fact.defines else None
-        key = margin_name(store, name).items[0][0] if name and name.type is BOOL else name
-        if name is None or key is None or key in context.definitions:
+        if name is None or name in definitions:
             context.assume(conjuncts(form(fact.condition)))
             continue
         left, right = fact.condition.args
-        value = form(right if left is fact.defines else left)
-        if any([atom is name for atom, _ in value.items]):
-            context.assume(conjuncts(form(fact.condition)))
-            continue
-        context.definitions[key] = workshop.theory.margin(value) if name.type is BOOL else value
-        context.give_equality(store.add(name.alone, value, -1))
+        definitions[name] = value = form(right if left is fact.defines else left)
         if name.type is BOOL:
+            context.give_equality(store.add(name.alone, value, -1))
             context.give_equality(store.add(store.negation(name.alone), store.negation(value), -1))
+        elif equality := form(fact.condition).atom:
+            context.give_equality(equality.args[0])
+    if not definitions and not context.own_facts:
+        context.points_without_facts = workshop.free_points
     return context
 
 

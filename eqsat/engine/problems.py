@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 class Problem:
     """Questions under one set of facts. The prover fills in what it finds."""
 
-    definitions: Mapping[Atom, Sum]
     facts: Sequence[Sum]
     budget: int
     lower: dict[Sum, int | None]  # for each sum, a constant below it

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from eqsat.engine.nodes import Atom, Sum
 from eqsat.engine.theory import Theory
 from eqsat.terms import ops
 
-_UNLIMITED = -1
+_SUBJECT_DEPTHS = 3  # what is asked about is opened this many times deeper than the facts
 
 
 class Reach(NamedTuple):
     atoms: int  # that facts may add
-    depth: int  # to which the atoms of facts and lets are opened; deeper ones are just names
+    depth: int  # to which their atoms are opened; deeper ones are just names
 
 
 class Selection(NamedTuple):
@@ -23,97 +23,94 @@ class Selection(NamedTuple):
     is_partial: bool  # whether a longer reach would see more
 
 
-class Relevance:
-    """Sets of atoms, as bit masks. Each atom has two bits: that it is there, and that it is opened."""
+class _Extent(NamedTuple):
+    atoms: frozenset[Atom]
+    opened: frozenset[Atom]
 
-    def __init__(self, theory: Theory, definitions: Mapping[Atom, Sum]) -> None:
+
+class Relevance:
+    def __init__(self, theory: Theory) -> None:
         self._theory = theory
-        self._definitions = definitions
-        self._bits: dict[Atom, int] = {}
-        self._masks: dict[tuple[Atom, int, int], int] = {}
-        self._variables = self._compounds = 0
+        self._extents: dict[tuple[Sum, int], _Extent] = {}
+        self._loose: dict[Sum, frozenset[Atom]] = {}
 
     def pick(self, subjects: Iterable[Sum], facts: Sequence[Sum], reach: Reach) -> Selection:
         """The facts that add the fewest atoms to those of the subjects."""
-        if not facts and not self._definitions:
+        if not facts:
             return Selection([], set(), is_partial=False)
-        needed, allowance, depth = 0, reach.atoms, reach.depth
+        needed: set[Atom] = set()
+        opened: set[Atom] = set()
         for subject in subjects:
-            needed |= self._mask(subject, _UNLIMITED, depth + 1)
-        waiting = {fact: self._fact_mask(fact, depth) for fact in facts}
-        picked = {fact: waiting.pop(fact) for fact in facts if waiting.get(fact) == 0}
-        have, is_partial = needed, False
+            extent = self._extent(subject, reach.depth * _SUBJECT_DEPTHS)
+            needed |= extent.atoms
+            opened |= extent.opened
+        waiting = {fact: self._of_fact(fact, reach.depth) for fact in facts}
+        picked = {fact: waiting.pop(fact) for fact in list(waiting) if not fact.items}
+        have, allowance, is_partial = set(needed), reach.atoms, False
         while waiting:
-            unseen = (self._variables | self._compounds) & ~have
-            costs = {fact: (mask & unseen).bit_count() for fact, mask in waiting.items() if mask & have}
+            costs = {fact: len(x.atoms - have) for fact, x in waiting.items() if not have.isdisjoint(x.atoms)}
             least = min(costs.values(), default=None)
             if least is None or least > allowance:
                 is_partial = least is not None
                 break
             for fact in [fact for fact, cost in costs.items() if cost == least]:
-                cost = (waiting[fact] & unseen & ~have).bit_count()
-                if cost <= allowance:
+                if (cost := len(waiting[fact].atoms - have)) <= allowance:
                     allowance -= cost
-                    picked[fact] = waiting.pop(fact)
-                    have |= picked[fact]
-        closed = have & self._compounds & ~(have >> 1)
-        atoms = {atom for atom, bit in self._bits.items() if bit & closed} if closed else set()
-        return Selection(self._without_loners(picked, needed, closed), atoms, is_partial or bool(closed))
+                    picked[fact] = extent = waiting.pop(fact)
+                    have |= extent.atoms
+                    opened |= extent.opened
+        closed = {atom for atom in have - opened if atom.args}
+        return Selection(self._without_loners(picked, needed), closed, is_partial or bool(closed))
 
-    def _without_loners(self, picked: dict[Sum, int], needed: int, closed: int) -> list[Sum]:
-        """Drops each fact that only constrains a name which nothing else mentions."""
+    def _without_loners(self, picked: dict[Sum, _Extent], needed: set[Atom]) -> list[Sum]:
+        """Drops each fact that only constrains a variable which nothing else mentions."""
         while True:
-            once, twice = needed, needed
-            for mask in picked.values():
-                twice |= once & mask
-                once |= mask
-            lonely = (self._variables | closed) & ~twice
-            loners = [fact for fact, mask in picked.items() if mask & lonely and self._is_free(fact, lonely)]
+            once, twice = set(needed), set(needed)
+            for extent in picked.values():
+                twice |= once & extent.atoms
+                once |= extent.atoms
+            loners = [fact for fact in picked if not self._loose_variables(fact) <= twice]
             if not loners:
                 return list(picked)
             for fact in loners:
                 del picked[fact]
 
-    def _is_free(self, fact: Sum, lonely: int) -> bool:
-        """Whether a lonely name is a term of the fact's comparison, or of one of its alternatives."""
-        atom = fact.items[0][0]
-        if atom.op is ops.OR:
-            return any([self._is_free(arg, lonely) for arg in atom.args])
-        form = atom.args[0] if atom.op in (ops.EQ, ops.NE) and len(atom.args) == 1 else self._theory.margin(fact)
-        inside = 0  # a name that is inside another term too is not free to move
-        for term, _ in form.items:
-            inside |= self._mask(term.alone, 2, 2) & ~self._bits.get(term, 0)
-        return any([self._bits.get(term, 0) & lonely & ~inside for term, _ in form.items])
-
-    def _fact_mask(self, fact: Sum, depth: int) -> int:
-        atom = fact.atom
-        if atom and len(atom.args) == 1 and atom.op is not ops.NOT:
-            return self._mask(atom.args[0], depth, depth)
-        return self._mask(self._theory.margin(fact), depth + 1, depth)
-
-    def _mask(self, value: Sum, depth: int, let_depth: int) -> int:
-        mask, masks = 0, self._masks
-        for atom, _ in value.items:
-            key = (atom, depth, let_depth)
-            if key not in masks:
-                masks[key] = 0  # definitions may be circular
-                masks[key] = self._atom_mask(*key)
-            mask |= masks[key]
-        return mask
-
-    def _atom_mask(self, atom: Atom, depth: int, let_depth: int) -> int:
-        definition = self._theory.definition(atom) if atom.args else self._definitions.get(atom)
-        if definition is not None:
-            return self._mask(definition, let_depth if depth == _UNLIMITED and not atom.args else depth, let_depth)
-        mask = self._bits.get(atom, 0)
-        if not mask:
-            mask = self._bits[atom] = 1 << 2 * len(self._bits)
-            if atom.args:
-                self._compounds |= mask
+    def _loose_variables(self, fact: Sum) -> frozenset[Atom]:
+        """The variables that can make the fact true whatever the others are."""
+        if fact not in self._loose:
+            atom = fact.atom
+            if atom and atom.op is ops.OR:
+                found = self._loose_variables(atom.args[0]) ^ self._loose_variables(atom.args[1])
             else:
-                self._variables |= mask
-        if atom.args and depth:
-            mask |= mask << 1
-            for operand in self._theory.operands(atom):
-                mask |= self._mask(operand, max(depth - 1, _UNLIMITED), let_depth)
-        return mask
+                terms = [term for term, _ in self._form(fact).items]
+                inside = [self._extent(term.alone, 4).atoms for term in terms if term.args]
+                found = frozenset([term for term in terms if not term.args]).difference(*inside)
+            self._loose[fact] = found
+        return self._loose[fact]
+
+    def _form(self, fact: Sum) -> Sum:
+        atom = fact.atom
+        is_comparison = atom and len(atom.args) == 1 and atom.op is not ops.NOT
+        return atom.args[0] if atom and is_comparison else self._theory.margin(fact)
+
+    def _of_fact(self, fact: Sum, depth: int) -> _Extent:
+        return self._extent(self._form(fact), depth + bool(fact.items and fact.items[0][0].op.arms))
+
+    def _extent(self, value: Sum, depth: int) -> _Extent:
+        found = self._extents.get((value, depth))
+        if found is None:
+            self._extents[value, depth] = _Extent(frozenset(), frozenset())  # a definition may be circular
+            atoms, opened, inner = [], [], []
+            for atom, _ in value.items:
+                if atom.args and (definition := self._theory.definition(atom)) is not None:
+                    inner.append(self._extent(definition, depth))
+                    continue
+                atoms.append(atom)
+                if atom.args and depth:
+                    opened.append(atom)
+                    inner += [self._extent(operand, depth - 1) for operand in self._theory.operands(atom)]
+            found = self._extents[value, depth] = _Extent(
+                frozenset(atoms).union(*[extent.atoms for extent in inner]),
+                frozenset(opened).union(*[extent.opened for extent in inner]),
+            )
+        return found

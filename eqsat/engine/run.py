@@ -143,7 +143,7 @@ def _prove(query: Query, workshop: Workshop, search: WitnessSearch) -> Task[Deci
 def _candidates(run: Saturation) -> dict[bool, Sum]:
     """The goal and its negation, less any that the samples refute."""
     sides = {True: run.best, False: run.store.negation(run.best)}
-    return {value: claim for value, claim in sides.items() if run.context.points().allow(claim)}
+    return {value: claim for value, claim in sides.items() if run.context.allows(claim)}
 
 
 def _decide(run: Saturation, insist: bool) -> Task[bool | None]:
@@ -163,7 +163,7 @@ def _bounds(query: Query, workshop: Workshop) -> Task[Bounds]:
         yield from run.saturate(PROVING[:2])
     except (TooLarge, Contradiction):
         return None, None
-    sides = [[workshop.store.scale(value, sign) for value in (run.root, run.best)] for sign in (1, -1)]
+    sides = [[workshop.store.scale(value, sign) for value in map(run.context.lets.opened, (run.root, run.best))] for sign in (1, -1)]
     problem = run.judge.bound(run.context, sides[0] + sides[1])
     yield [problem]
     low, high = [

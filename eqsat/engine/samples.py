@@ -6,7 +6,6 @@ Samples only ever withhold a question, so an error here costs a simplification a
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping
 from functools import reduce
 from typing import Any
 
@@ -65,19 +64,12 @@ class _ArrayMath:
         return a % (abs(b) + (b == 0))
 
 
-class Circular(Exception):
-    """A variable's value was asked for while it was being worked out."""
-
-
 class Samples:
-    """A let takes the value of its definition, and any other variable random values."""
+    """Each variable takes random values that depend on its name alone."""
 
-    def __init__(self, store: Store, definitions: Mapping[Atom, Sum]) -> None:
+    def __init__(self, store: Store) -> None:
         self.store = store
-        self.definitions = definitions
         self.values: dict[Atom | Sum, Values] = {}
-        self.unmet: list[Atom] = []  # names whose definitions are circular, and so only conditions
-        self._pending: set[Atom] = set()
 
     def of(self, value: Sum) -> Values:
         found = self.values.get(value)
@@ -104,15 +96,14 @@ class Samples:
     def truth(self, condition: Sum) -> Values:
         return self.of(condition) if condition.items else EVERYWHERE if condition.const else ~EVERYWHERE
 
-    def free(self, variable: Atom) -> Values:
-        """The values of a variable that is not a let."""
+    def integer(self, variable: Atom) -> Values:
         return draw(variable.rank)
 
     def moved(self, variable: Atom, values: Values) -> Samples:
-        """The same points, but for the values of one free variable."""
-        twin = Samples(self.store, self.definitions)
+        """The same points, but for the values of one variable."""
+        twin = Samples(self.store)
         for node, known in self.values.items():
-            if isinstance(node, Atom) and not node.args and node.type is not BOOL and node not in self.definitions:
+            if isinstance(node, Atom) and not node.args and node.type is not BOOL:
                 twin.values[node] = known
         twin.values[variable] = values
         return twin
@@ -136,17 +127,4 @@ class Samples:
         return result.astype(bool) if atom.type is BOOL else result
 
     def _variable(self, atom: Atom) -> Values:
-        if atom.type is BOOL:
-            return self.of(margin_name(self.store, atom)) >= 0
-        if atom in self._pending:
-            raise Circular
-        self._pending.add(atom)
-        try:
-            return self.of(self.definitions[atom]) if atom in self.definitions else self.free(atom)
-        except Circular:
-            if len(self._pending) > 1:
-                raise
-            self.unmet.append(atom)
-            return draw(atom.rank)
-        finally:
-            self._pending.remove(atom)
+        return self.of(margin_name(self.store, atom)) >= 0 if atom.type is BOOL else self.integer(atom)

@@ -14,7 +14,6 @@ from eqsat.engine.nodes import Sum
 from eqsat.engine.premises import assume_defined, root_context
 from eqsat.engine.prices import Prices
 from eqsat.engine.query import Query, Stop
-from eqsat.engine.relevance import Relevance
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.language.rule import Rule
 from eqsat.terms import ops
@@ -57,13 +56,12 @@ class Saturation:
             )
         self.context = root_context(workshop, self.facts)
         self.context.arms_left = budget.arms + len(self.terms) // 4
-        relevance = Relevance(workshop.theory, self.context.definitions)
+        if facts.count > _FEW_FACTS:
+            self.context.narrow = self._facts_that_matter
         self.assumes_defined = False
         if any([term.op.defined and term.args[1].op is not ops.CONST for term in self.terms]):
             self.assumes_defined = assume_defined(self.context, root)
-        if not self.context.own_facts and not self.context.definitions:
-            self.context.known_points = workshop.free_points
-        self.judge = Judge(workshop, relevance, budget)
+        self.judge = Judge(workshop, budget)
         self.best = root
         self.stop: Stop = "saturated"
         self.firings: list[Firing] = []  # only when tracing
@@ -72,6 +70,12 @@ class Saturation:
         # While saturating, floor division is a little cheaper than the others: most rules are about it.
         self.guide = workshop.prices("floor", _NOT_FLOOR, 1 / 64)
         workshop.charge("prepare")
+
+    def _facts_that_matter(self, facts: list[Sum]) -> list[Sum]:
+        subject = self.context.lets.opened(self.root)
+        if self.query.term.type is BOOL:
+            subject = self.workshop.theory.margin(subject)
+        return self.workshop.relevance.pick([subject], facts, self.budget.reach).facts
 
     def saturate(self, stages: Iterable[tuple[str, ...]]) -> Task[None]:
         is_extracted = not self.context.alternatives
@@ -169,12 +173,12 @@ class Saturation:
         for term, name in match.rewrite.conditions:
             condition = match.form(term)
             if name is not None:
-                value = context.points().only_value(condition) if condition.items else condition.const
+                value = context.only_value(condition)
                 if value is None:
                     return None
                 match = match.rebound({**match.known, name: store.constant(value)})
                 continue
-            if condition is store.false or (condition.items and not context.points().allow(condition)):
+            if condition is store.false or (condition.items and not context.allows(condition)):
                 if self.workshop.config.trace:
                     self._fire(context, match, condition, holds=False)
                 return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from eqsat.engine.monotone import monotone_operands
 from eqsat.engine.nodes import Atom, Sum
@@ -12,7 +12,7 @@ from eqsat.terms import ops
 _MOST_ATOMS = 64
 
 
-def case_splits(theory: Theory, definitions: Mapping[Atom, Sum], margins: Iterable[Sum]) -> Iterator[list[Sum]]:
+def case_splits(theory: Theory, margins: Iterable[Sum]) -> Iterator[list[Sum]]:
     """The cases of each atom inside the margins, outermost first, and choices before the rest.
 
     A min that a margin rises with is left out, as is such a falling max: the prover splits those itself.
@@ -27,9 +27,7 @@ def case_splits(theory: Theory, definitions: Mapping[Atom, Sum], margins: Iterab
                 if (atom, up) in seen or len(seen) > _MOST_ATOMS:
                     continue
                 seen.add((atom, up))
-                if atom in definitions:
-                    queue.append((definitions[atom], up))
-                elif operands := monotone_operands(atom):
+                if operands := monotone_operands(atom):
                     queue += [(operand, up) for operand in operands]
                 else:
                     queue += [(arg, way) for arg in atom.args for way in (up, not up)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from eqsat.engine.nodes import Atom, Store, Sum
 from eqsat.engine.normal import Normaliser, Special
@@ -16,22 +16,11 @@ from eqsat.terms.ops import Op
 from eqsat.terms.term import Term, const, var, variables
 from eqsat.terms.types import BOOL, INT
 
-_DEEPEST_LET = 6
-
 
 def margin_name(store: Store, condition: Atom) -> Sum:
     """An integer variable that is not negative exactly where a boolean name is true."""
     name = condition.variable.value if condition.op is ops.VAR else condition.rank
     return store.variable(var(f"\0{name}"))
-
-
-def without_lets(store: Store, definitions: Mapping[Atom, Sum], value: Sum) -> Sum:
-    """The sum with the lets among its own terms replaced by their values."""
-    for _ in range(_DEEPEST_LET):
-        if not any([atom in definitions for atom, _ in value.items]):
-            break
-        value = store.combine([(definitions.get(atom, atom.alone), k) for atom, k in value.items], value.const)
-    return value
 
 
 class TermLemma:

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from eqsat.engine.facts import Fact, Facts
-from eqsat.engine.nodes import Atom, Sum, atoms_within
+from eqsat.engine.nodes import Sum, atoms_within
 from eqsat.engine.premises import root_context
 from eqsat.engine.points import Points
 from eqsat.engine.samples import POINTS, how_many
@@ -21,6 +21,7 @@ from eqsat.terms.types import BOOL
 Point = dict[str, int]
 Witnesses = dict[str, Point]
 
+_COMPARISONS = (ops.LE, ops.EQ, ops.NE)
 _MOST_MOVES = 24
 _POINTS_CHECKED = 3
 _JITTER = np.resize(np.array([0, 0, 1, -1, 0, 2, -2, 0, 5, -5, 30, -30]), POINTS)
@@ -78,21 +79,21 @@ class WitnessSearch:
     ) -> dict[bool, Point]:
         workshop = self._workshop
         context, form = root_context(workshop, facts), workshop.normaliser.form(goal)
-        first = context.points() if facts else workshop.free_points
+        first, opened = context.points, context.lets.opened
+        form = opened(form)
         first.improve()
         conditions = [fact.condition for fact in facts]
         order = walk(goal, *conditions)
         names = [term for term in order if term.op is ops.VAR]
         found: dict[bool, Point] = {}
-        targets = [form, *context.own_facts, *context.definitions.values()]
-        for points in islice(_moves(first, targets, context.definitions), moves + 1):
+        for points in islice(_moves(first, [form, *context.facts]), moves + 1):
             samples = points.samples
             truth = samples.truth(form)
             for value in wanted:
                 columns = () if value in found else np.flatnonzero(points.valid & (truth == value))
                 for column in columns[:_POINTS_CHECKED]:
                     point = {
-                        n.value: _plain(samples.of(workshop.store.variable(n))[column], n) for n in names
+                        n.value: _plain(samples.of(opened(workshop.store.variable(n)))[column], n) for n in names
                     }
                     values = evaluate_all(order, point)
                     if (
@@ -111,18 +112,15 @@ def _plain(value: int, name: Term) -> int:
     return bool(value) if name.type is BOOL else int(value)
 
 
-def _moves(points: Points, conditions: list[Sum], definitions: dict[Atom, Sum]) -> Iterator[Points]:
+def _moves(points: Points, conditions: list[Sum]) -> Iterator[Points]:
     """The samples, and then samples moved along one variable at a time to where a comparison changes."""
     yield points
-    comparisons = [atom for atom in atoms_within(*conditions) if atom.type is BOOL and len(atom.args) == 1]
+    comparisons = [atom for atom in atoms_within(*conditions) if atom.op in _COMPARISONS and len(atom.args) == 1]
     for _ in range(2):
         for comparison in comparisons:
             difference = comparison.args[0]
             inside = atoms_within(difference)
-            inside += atoms_within(*[definitions[atom] for atom in inside if atom in definitions])
             for name in [atom for atom in inside if not atom.args and atom.type is not BOOL]:
-                if name in definitions or comparison.op is ops.NOT:
-                    continue
                 samples = points.samples
                 start, gap = samples.of(name.alone), samples.of(difference)
                 rise = samples.moved(name, start + _STRIDES).of(difference) - gap

@@ -20,6 +20,8 @@ from eqsat.engine.problems import Problem
 from eqsat.engine.prover import Prover
 from eqsat.engine.query import Config
 from eqsat.engine.points import Points
+from eqsat.engine.lets import Opened
+from eqsat.engine.relevance import Relevance
 from eqsat.engine.theory import TermLemma, Theory
 from eqsat.language.rule import Rule
 from eqsat.terms.ops import DIALECTS, Op
@@ -77,7 +79,9 @@ class Workshop:
         self.matcher = Matcher(self.programs.matching, self.polynomials, hints)
         self.theory = Theory(self.programs.term_lemmas, self.polynomials, hints)
         self.splits = Theory(self.programs.splits, self.polynomials, hints)
-        self.free_points = Points.meeting(self.store, {}, ())  # for queries without facts
+        self.free_points = Points.meeting(self.store, ())  # for queries without facts
+        self.relevance = Relevance(self.theory)
+        self.opened: dict[Sum, Opened] = {}
         self._prices: dict[tuple[object, ...], Prices] = {}
         self._clock = process_time()
 
