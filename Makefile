@@ -10,6 +10,7 @@
 
 PYTHON ?= python3
 STUDIES := headline facts peers effort ablation extraction scaling calls
+SOUNDNESS := audit mutants proofs fuzz
 
 ifdef PY
 needs =
@@ -23,8 +24,7 @@ EXTRAS_results := [sympy,mlir,halide,dask,isl,tvm]
 # Proofs, checked answers and fonts are cached in out/ and not in the user's home.
 RUN := XDG_CACHE_HOME="$(CURDIR)/out/cache" $(PY) -m
 
-.PHONY: run test results soundness programs fixed-point speed report
-.NOTPARALLEL:  # most of these targets measure time
+.PHONY: run test results soundness $(SOUNDNESS) programs fixed-point speed report
 .PRECIOUS: .venv/installed-%
 
 run: $(call needs,run)
@@ -39,7 +39,12 @@ test: $(call needs,test)
 	$(PY) -m pytest -q
 	$(PY) -m eqsat verify
 
-results: $(STUDIES:%=study-%) programs fixed-point speed soundness report
+# A study uses every core, and the other scripts one each. One that fails does not stop the rest.
+results: $(call needs,results)
+	@status=0; \
+	$(MAKE) -k -j1 $(STUDIES:%=study-%) speed || status=1; \
+	$(MAKE) -k -j2 soundness programs fixed-point || status=1; \
+	$(MAKE) report && exit $$status
 
 study-%: $(call needs,results)
 	$(RUN) experiments.study_$* $(CASES) $(FLAGS)
@@ -53,10 +58,18 @@ fixed-point: $(call needs,results)
 speed: $(call needs,results)
 	$(RUN) experiments.speed
 
-soundness: $(call needs,results)
+soundness: $(SOUNDNESS)
+
+proofs: $(call needs,results)
 	$(RUN) verify.prove_library
+
+mutants: $(call needs,results)
 	$(RUN) verify.mutate
+
+fuzz: $(call needs,results)
 	$(RUN) verify.fuzz
+
+audit: $(call needs,results)
 ifdef HALIDE_SOURCE
 	$(RUN) verify.audit_halide "$(HALIDE_SOURCE)" --version 21.0.0
 else

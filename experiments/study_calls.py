@@ -35,13 +35,8 @@ def measure(study: Study) -> None:
         )
         for file in files
     ]
-    runs = study.run(
-        {
-            "as written": study.experiment(files=files, repeats=1),
-            "respelled": study.experiment(files=respelled, repeats=1),
-        }
-    )
-    before, after = (run.cases for run in runs.values())
+    after = study.run({"respelled": study.experiment(files=respelled, repeats=1)})["respelled"].cases
+    before = after[["corpus", "id"]].merge(study.checked_run(study.sample).cases, validate="one_to_one")
     changes = before[["corpus"]].assign(
         cases=1, dearer=after["cost_out"] > before["cost_out"], cheaper=after["cost_out"] < before["cost_out"]
     )
@@ -102,7 +97,7 @@ def respell(case: Case, reader: eqsat.Scope, random: Random) -> Case:
         else:
             new.setdefault(term, term)
     return {
-        **{key: value for key, value in case.items() if key in ("id", "dialect")},
+        **{key: value for key, value in case.items() if key in ("id", "dialect", "truth")},
         "expr": show(new[query.term], query.dialect),
         "facts": [show(new[fact], query.dialect) for fact in query.facts],
         "types": {names[each.value]: each.type.name for each in old if each.type.name != "int"},
@@ -125,4 +120,4 @@ def _regrouped(parts: list[tuple[bool, Term]], random: Random) -> Term:
 
 
 if __name__ == "__main__":
-    main("study_calls")
+    main("study_calls", repeats=2)

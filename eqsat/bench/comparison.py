@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from eqsat.bench.checks import REFUTED
-from eqsat.bench.tables import Run, is_decided
+from eqsat.bench.tables import Run
 from eqsat.errors import EqsatError
 
 _KEY = ["corpus", "id", "job"]
@@ -38,9 +38,10 @@ def changes(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 def _fault(cases: pd.DataFrame) -> pd.Series[int]:
     """How bad an outcome is, apart from its operators: wrong, then no answer, then an open goal."""
     fault = pd.Series(0, index=cases.index)
-    fault[(cases["job"] == "prove") & ~is_decided(cases) & (cases["answer"] != "contingent")] = 1
-    fault[cases["status"] != "ok"] = 2
-    fault[cases["checked"] == REFUTED] = 4
+    fault[(cases["job"] == "prove") & (cases["answer"] == "contingent")] = 1
+    fault[(cases["job"] == "prove") & (cases["answer"] == "unknown")] = 2
+    fault[cases["status"] != "ok"] = 3
+    fault[cases["checked"] == REFUTED] = 7  # so that turning wrong outranks any other change
     return fault
 
 

@@ -10,7 +10,7 @@ from eqsat.bench.experiment import evenly_spaced
 from eqsat.programs import api
 from experiments.pipelines import PIPELINES, lower
 
-CASES_PER_PIPELINE = 50  # all of them would fill 12 MB
+CASES_PER_PIPELINE = 40  # all of them would fill tens of megabytes
 
 
 def harvest(most: int | None = CASES_PER_PIPELINE) -> list[Case]:

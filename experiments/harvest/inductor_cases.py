@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from eqsat.bench.engine import Case, Unsupported
+from eqsat.terms.term import Term
+from eqsat.terms.types import BOOL
 from experiments.harvest.found import Found, as_cases, in_range
-from experiments.harvest.inductor_capture import capture
+from experiments.harvest.inductor_capture import Index, capture
 from experiments.harvest.inductor_models import MODELS
-from experiments.peers.sympy_terms import from_sympy
+from experiments.peers.sympy import from_sympy
 
 
 def harvest() -> Iterator[Case]:
@@ -19,10 +21,14 @@ def harvest() -> Iterator[Case]:
 def _expressions() -> Iterator[Found]:
     for name in MODELS:
         for index in (*capture(name, dynamic=False), *capture(name, dynamic=True)):
-            facts = []
-            for fact in index.facts:
-                with suppress(Unsupported):  # a guard on floats
-                    facts.append(from_sympy(fact))
-            for variable, extent in index.ranges.items():
-                facts += in_range(from_sympy(variable), from_sympy(extent))
-            yield Found(name, from_sympy(index.expr), facts)
+            yield Found(name, from_sympy(index.expr), _facts(index))
+
+
+def _facts(index: Index) -> list[Term]:
+    facts = []
+    for fact in index.facts:
+        with suppress(Unsupported):  # a guard on floats
+            facts.append(from_sympy(fact, BOOL))
+    for variable, extent in index.ranges.items():
+        facts += in_range(from_sympy(variable), from_sympy(extent))
+    return facts

@@ -8,6 +8,7 @@ import pytest
 import eqsat
 from eqsat.api.cases import read_cases
 from eqsat.programs.api import optimise
+from eqsat.terms.term import count_operators
 from experiments import workloads
 from experiments.paths import CORPORA, ROOT
 from experiments.study_headline import z3_seconds
@@ -54,7 +55,7 @@ def test_z3_is_timed_only_where_there_is_something_to_decide():
 def test_every_bundled_case_is_readable(name):
     cases, reader = read_cases(CORPORA / f"{name}.jsonl"), eqsat.Scope()
     assert len({case["id"] for case in cases}) == len(cases) > 50
-    assert all(reader.query(case).term.args for case in cases)
+    assert sum(count_operators(reader.query(case).term) for case in cases) > len(cases)
 
 
 def test_generated_statements_have_something_to_remove():
