@@ -17,13 +17,13 @@ from eqsat.language.rule import Rule, conjuncts
 from eqsat.smt.encode import Encoding
 from eqsat.smt.formula import all_of
 from eqsat.smt.result import Counterexample
+from eqsat.smt.samples import Samples, sample_points
 from eqsat.smt.verify import prove_rule
 from eqsat.terms import ops
 from eqsat.terms.evaluate import evaluate
 from eqsat.terms.printer import show
 from eqsat.terms.term import Term, const, make, substitute, variables, walk
 from eqsat.terms.types import BOOL, INT
-from eqsat.workbench.samples import Samples, sample_points
 from verify.tables import script_parser, write_table
 
 _FLIPS = {

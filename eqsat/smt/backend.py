@@ -14,6 +14,10 @@ Point = dict[str, int]
 # Budgets count Z3's own steps. The clock only stops the rare procedure of Z3's that does not count them.
 _BACKSTOP_MILLISECONDS = 20_000
 
+# A context takes 16 MB. glibc would return that to the system after every call, which makes a small call six
+# times slower, unless it has once seen a larger block freed.
+bytes(30 << 20)
+
 
 class Solution(NamedTuple):
     status: Literal["sat", "unsat", "unknown"]

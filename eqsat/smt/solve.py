@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 from eqsat.smt.backend import UNKNOWN, UNSAT, Budget, Point, Solution, ask_z3
 from eqsat.smt.cases import refute_by_cases
 from eqsat.smt.formula import all_of, is_bitwise, is_nonlinear, within
+from eqsat.smt.samples import Samples, sample_points
 from eqsat.terms.evaluate import evaluate_all
 from eqsat.terms.term import Term, variables, walk
 from eqsat.terms.types import BOOL
 
 _QUICK = 30_000  # Z3's steps
 _BOXES = (1, 2, 4, 16, 256)
+_TINY = (0, 0, 1, 1, 1, 2, 2, 3, -1, -2)
+_MAX_EVALUATIONS = 5_000_000
 
 
 class Effort(NamedTuple):
@@ -21,12 +25,13 @@ class Effort(NamedTuple):
 
     case_calls: int = 0  # calls to Z3 for a proof by cases
     boxes: tuple[int, ...] = ()  # sizes of the values among which to look for a solution
+    samples: int = 0  # random points to try
     retries: tuple[int, ...] = ()  # steps for further calls, each with another seed
 
 
 GLANCE = Effort()
-BRIEF = Effort(40, (4,), (300_000,))  # for a search that tries many formulas
-PATIENT = Effort(400, _BOXES[1:], (300_000, 1_000_000, 5_000_000))
+BRIEF = Effort(40, (4,), 0, (300_000,))  # for a search that tries many formulas
+PATIENT = Effort(400, _BOXES[1:], 10_000, (300_000, 1_000_000, 5_000_000))
 
 
 def solve(formula: Term, effort: Effort = PATIENT) -> Solution:
@@ -48,8 +53,18 @@ def _attempts(formula: Term, effort: Effort) -> Iterator[tuple[str, Solution]]:
         for size in effort.boxes:
             found = ask_z3(_boxed(formula, size), 4 * _QUICK)
             yield "small values", found if found.status == "sat" else UNKNOWN
+        yield "samples", _sampled(formula, effort.samples)
     for seed, steps in enumerate(effort.retries):
         yield "z3", ask_z3(formula, steps, random_seed=seed)
+
+
+def _sampled(formula: Term, count: int) -> Solution:
+    """Products of many small unknowns can defeat Z3 where a few tries succeed."""
+    if count * len(walk(formula)) > _MAX_EVALUATIONS:
+        return UNKNOWN
+    points = sample_points(variables(formula), {}, count, _TINY)
+    hits = compress(points, Samples(points).values(formula))
+    return next((Solution("sat", point) for point in hits), UNKNOWN)
 
 
 def _boxed(formula: Term, size: int) -> Term:

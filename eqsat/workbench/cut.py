@@ -9,13 +9,13 @@ from itertools import chain, count
 
 from eqsat.language.rule import Rule, conjuncts, is_literal_name
 from eqsat.smt.formula import ZERO, all_of
+from eqsat.smt.samples import Samples, sample_points
 from eqsat.smt.solve import BRIEF, GLANCE, Effort, solve
 from eqsat.smt.verify import Obligation
 from eqsat.terms import ops
 from eqsat.terms.evaluate import evaluate
 from eqsat.terms.term import Term, const, count_operators, make, substitute, var, variables, walk
 from eqsat.terms.types import INT
-from eqsat.workbench.samples import Samples, sample_points
 
 MAX_SUBTERMS = 150  # in a pattern that is still to be cut
 _POINTS, _FEW_FACTS = 60, 4

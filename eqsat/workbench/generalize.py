@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from eqsat.language.rule import Rule, conjuncts
 from eqsat.smt.formula import ZERO, all_of, negation
+from eqsat.smt.samples import Samples, sample_points
 from eqsat.smt.verify import Obligation
 from eqsat.terms import ops
 from eqsat.terms.evaluate import evaluate
@@ -17,7 +18,6 @@ from eqsat.terms.types import INT
 from eqsat.workbench.cut import is_valid, renamed, right
 from eqsat.workbench.matching import is_constant
 from eqsat.workbench.repair import conditions, find_guard
-from eqsat.workbench.samples import Samples, sample_points
 
 MAX_CONSTANTS = 6  # Halide has c0 to c5
 _FORMULAS, _READINGS, _GUARDED, _POINTS = 5, 25, 2, 400

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from eqsat.language.rule import Rule, is_literal_name
 from eqsat.smt.formula import ZERO, all_of
+from eqsat.smt.samples import Samples, sample_points
 from eqsat.smt.solve import BRIEF, solve
 from eqsat.smt.verify import obligations
 from eqsat.terms import ops
 from eqsat.terms.term import Term, const, count_operators, make, variables, walk
 from eqsat.terms.types import INT
 from eqsat.workbench.matching import is_constant
-from eqsat.workbench.samples import Samples, sample_points
 
 _MAX_CONJUNCTS, _MAX_PICKS, _MAX_SEARCH, _MAX_OPERANDS = 4, 12, 1_000, 12
 # What a conjunct leaves of a guard's score. One on variables needs facts each time that the rule is tried.

@@ -14,12 +14,14 @@ from eqsat.terms.types import BOOL
 _VALUES = (0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 12, 16, 24, -1, -1, -2, -2, -3, -4, -5, -6, -8, -12)
 
 
-def sample_points(names: list[Term], near: Mapping[str, int], count: int) -> list[dict[str, int]]:
+def sample_points(
+    names: list[Term], near: Mapping[str, int], count: int, values: Sequence[int] = _VALUES
+) -> list[dict[str, int]]:
     """Points with small values. In half of them, the names in `near` are close to a multiple of it."""
     random = Random(0)
     points = []
     for number in range(count):
-        point = {v.value: random.getrandbits(1) if v.type is BOOL else random.choice(_VALUES) for v in names}
+        point = {v.value: random.random() < 0.5 if v.type is BOOL else random.choice(values) for v in names}
         if near and number % 2:
             scale = random.choice((1, 1, 1, 2, 3))
             for name, value in near.items():
