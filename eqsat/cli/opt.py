@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("file", metavar="FILE", help=FILE_HELP)
     add("-o", "--output", metavar="OUT", help="the file to write (default: standard output)")
     add_program_options(parser)
+    add("--target", help="generic, x86 or arm: also rewrite vector arithmetic with its intrinsics")
     add("--no-share", action="store_true", help="do not name repeated sub-terms with lets")
     add("--wins", type=int, default=MOST_WINS, metavar="N", help="list this many wins (default: %(default)s)")
     add_program_engine_options(parser)
@@ -34,6 +35,7 @@ def run(args: Namespace) -> int:
         args.file,
         format=args.format,
         halide_version=args.halide_version,
+        target=args.target,
         share=not args.no_share,
         **engine_options(args),
     )

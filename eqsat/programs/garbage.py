@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collecting_by_hand() -> Iterator[None]:
-    """Inside, only `collect_young` frees cycles. Left to itself, the collector takes over half of the time."""
+    """Inside, only `collect_young` frees cycles. Left alone, the collector takes half of the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

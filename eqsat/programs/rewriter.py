@@ -10,7 +10,7 @@ from eqsat.api.batch import UnsoundAnswer, chunks
 from eqsat.api.scope import Scope
 from eqsat.api.settings import Options
 from eqsat.engine.facts import Facts
-from eqsat.engine.query import Query
+from eqsat.engine.query import DEFAULT_EFFORT, Query
 from eqsat.programs.garbage import collect_young
 from eqsat.programs.overflow import Obligations, OverflowGuard
 from eqsat.programs.site import Goal, Site
@@ -25,6 +25,7 @@ class Rewriter:
     """Call it under `deep_recursion`."""
 
     def __init__(self, dialect: str, **options: Unpack[Options]) -> None:
+        self._options = options.copy()
         self.check = options.pop("check", False)  # only what is written back is checked
         self.scope = Scope(dialect=dialect, **options)
         self.cost = self.scope.settings.config.cost
@@ -32,10 +33,17 @@ class Rewriter:
         self.rewritten: list[Site] = []
         self._guard: OverflowGuard | None = None
 
+    def thorough_scope(self) -> Scope:
+        """For work that is not the sites': it checks its own answers, with at least the usual effort."""
+        options = self._options.copy()
+        options["effort"] = max(self.scope.settings.config.effort, DEFAULT_EFFORT)
+        return Scope(dialect=self.scope.dialect, **options)
+
     def run(self, sites: Iterable[Site], goals: Sequence[Goal] = ()) -> None:
         """Fills in the `result` of each site that can be improved, and `proved` for each goal."""
         sites = [site for site in sites if site.invented or not site.is_trivial]
-        answers = self._ask([(item.term, item.context.facts) for item in (*sites, *goals)])
+        items: list[Site | Goal] = [*sites, *goals]
+        answers = self._ask([(item.term, item.context.facts) for item in items])
         for goal in goals:
             goal.proved = answers[goal.term, goal.context.facts] is TRUE
         doubtful: list[tuple[Site, Term, Obligations]] = []

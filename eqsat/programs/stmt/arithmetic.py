@@ -25,7 +25,7 @@ OPERATORS = {
     "max": ops.MAX,
     "select": ops.SELECT,
 }
-_KINDS = {op: kind for kind, op in OPERATORS.items()}
+KINDS = {op: kind for kind, op in OPERATORS.items()}
 
 
 def operand_type(node: Expr) -> Type | None:
@@ -83,7 +83,7 @@ class ExprSite(Site):
             elif part.op is ops.CONST:
                 if not low <= part.value <= high:
                     return False
-            elif part.op not in _KINDS and part.op is not ops.NEG:
+            elif part.op not in KINDS and part.op is not ops.NEG:
                 return False
         return not self.opaque or self._keeps_effects(term)
 
@@ -118,4 +118,4 @@ class ExprSite(Site):
         args = [self.written(arg) for arg in term.args]
         if term.op is ops.NEG:
             return Expr("-", type_, [module.literal(0, type_), *args])
-        return Expr(_KINDS[term.op], type_, args)
+        return Expr(KINDS[term.op], type_, args)

@@ -69,6 +69,10 @@ class StmtProgram:
             if prices_control_flow(rewriter.cost):
                 make_selects_lazy(function.body, rewriter.cost, changes)
                 lift_branches(function.body, analysis.closures, changes)
+        if target:
+            from eqsat.programs.stmt.vectors import VectorRewriter  # loads the fixed-width types
+
+            VectorRewriter(module).run(rewriter.thorough_scope(), target, changes, rewriter.checked)
         self._drop_unused(changes)
         if share:
             for function in module.functions:
