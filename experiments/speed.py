@@ -26,7 +26,6 @@ import pandas as pd
 import eqsat
 from eqsat.bench.machine import describe_machine
 from eqsat.bench.tables import write_csv
-from eqsat.cli import main as run_command
 from eqsat.language.reader import parse_rules
 from eqsat.programs import api as programs
 from eqsat.smt.verify import prove_rule
@@ -82,7 +81,9 @@ def _command(*words: str) -> list[str]:
 
 def _finished_run(size: int) -> str:
     folder = f"run{next(_seeds)}"
-    run_command(["bench", _case_file(_cases(workloads.expression, size)), "--effort", "0", "-o", folder])
+    _milliseconds(
+        _command("bench", _case_file(_cases(workloads.expression, size)), "--effort", "0", "-o", folder)
+    )
     return folder
 
 
@@ -131,6 +132,7 @@ def _on_programs(
 
 def _sympy_call(size: int) -> Action:
     import sympy
+
     from eqsat.sympy import simplify
 
     i, j, n = sympy.symbols("i j n", integer=True)
@@ -164,7 +166,7 @@ def probes() -> list[Probe]:
         Probe(
             "verify", "command", "rules", 3, lambda n: _command("verify", _file(workloads.rules, n, "rules"))
         ),
-        Probe("suggest", "command", "cases", 3, lambda n: _command("suggest", corpus(n))),
+        Probe("suggest", "command", "cases", 1, lambda n: _command("suggest", corpus(n))),
         Probe(
             "bench",
             "command",

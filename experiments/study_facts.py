@@ -12,6 +12,7 @@ from eqsat.bench.measure import KINDS
 from eqsat.bench.plots import operators_by_app, time_by_app
 from eqsat.bench.tables import TIMES, summarise
 from experiments.harvest.found import write_cases
+from experiments.paths import CORPORA
 from experiments.study import Study, in_new_process, main
 
 ARMS = {"facts on": True, "facts off": False}
@@ -34,7 +35,7 @@ def measure(study: Study) -> None:
     )
     operators_by_app(cases, study.output / "operators_by_app.png")
     time_by_app(cases, study.output / "time_by_app.png")
-    if find_spec("halide") and any(file.stem == "halide" for file in files):
+    if find_spec("halide") and CORPORA / "halide.jsonl" in files:
         _against_lowering(study)
     else:
         (study.output / "facts_lowering.csv").unlink(missing_ok=True)
@@ -44,7 +45,7 @@ def _against_lowering(study: Study) -> None:
     """The bundled corpus is a sample, so this harvests every expression of each pipeline."""
     from experiments.harvest import halide_cases
 
-    whole = write_cases(in_new_process(halide_cases.harvest, study.sample), study.runs / "pipelines.jsonl")
+    whole = write_cases(in_new_process(halide_cases.harvest, None), study.runs / "pipelines.jsonl")
     settings = {"files": [whole], "by_app": True, "sample": None, "repeats": 1}
     runs = study.run({("whole", arm): study.experiment(facts=on, **settings) for arm, on in ARMS.items()})
     lowering = in_new_process(_lowering_seconds, study.repeats)

@@ -78,6 +78,9 @@ def _bars_by_app(totals: pd.DataFrame, path: Path, measure: str, label: str) -> 
             panel.set_yticks(range(len(apps)), names, fontsize=8.5)
             panel.set(xlabel=measure, ylabel=label, ylim=(-0.7, len(apps) - 0.3))
             panel.yaxis.grid(False)
+            if "low" in rows and 0 < 20 * (least := rows["low"].min()) < rows["value"].max():
+                panel.set(xscale="log", xlim=(least / 2, None), xlabel=f"{measure}, logarithmic")
+                log_ticks(panel.xaxis)
 
 
 def strength_against_time(cases: pd.DataFrame, path: Path) -> None:

@@ -8,6 +8,11 @@ from eqsat.bench.measure import KINDS
 from experiments.report.page import Page, number, out_of, per_case, percent, spread
 
 
+def _by_corpus(table: pd.DataFrame) -> pd.DataFrame:
+    """Each corpus's rows together, and otherwise in the same order."""
+    return table.iloc[pd.factorize(table["corpus"])[0].argsort(kind="stable")]
+
+
 def headline(page: Page) -> None:
     if (table := page.read("headline")) is None:
         return
@@ -65,7 +70,7 @@ def peers(page: Page) -> None:
     )
     page.picture("strength_against_time", "Strength against CPU time for every engine, on each corpus")
     page.picture("goals_against_time", "Goals decided against CPU time")
-    table = table.iloc[pd.factorize(table["corpus"])[0].argsort(kind="stable")]
+    table = _by_corpus(table)
     for rows in table[table["goals"] < table["cases"]], table[table["goals"] > 0]:
         if rows.empty:
             continue
@@ -92,11 +97,11 @@ def facts(page: Page) -> None:
         "Facts on against facts off", "experiments.study_facts", "facts", "facts_phases", "facts_lowering"
     )
     page.say(
-        """Each app is a batch of its own, as it would be in a compiler. The tables have a row for each
+        """Each app is a batch of its own, as it would be in a compiler. The CSV files have a row for each
         app."""
     )
     counted = table.assign(apps=1, unchanged=table["changed"] == 0)
-    totals = counted.groupby(["corpus", "arm"], sort=False).sum(numeric_only=True).reset_index()
+    totals = _by_corpus(counted.groupby(["corpus", "arm"], sort=False).sum(numeric_only=True).reset_index())
     page.table(
         {
             "corpus": totals["corpus"],
@@ -112,7 +117,7 @@ def facts(page: Page) -> None:
     if (phases := page.read("facts_phases")) is not None:
         page.say("The share of the time in each phase, from one more run under the profiler:")
         seconds = phases.pivot_table("seconds", ["corpus", "arm"], "phase", "sum", sort=False).fillna(0)
-        page.frame(seconds.div(seconds.sum(axis=1), axis=0).map("{:.0%}".format).reset_index())
+        page.frame(_by_corpus(seconds.div(seconds.sum(axis=1), axis=0).map("{:.0%}".format).reset_index()))
     if (whole := page.read("facts_lowering")) is not None:
         page.say(
             """Every expression of the Halide pipelines, not only the bundled sample, against the time that
@@ -164,10 +169,11 @@ def ablation(page: Page) -> None:
     if table is None or rules is None:
         return
     page.section("What each rule file buys", "experiments.study_ablation", "ablation", "rule_profile")
-    fired = (rules["firings"] > 0).sum()
+    matched = (rules["matches"] > 0).sum()
     page.say(
         f"""On up to {table["cases"].max():,} evenly spaced cases of each file, with one rule file left out
-        at a time. The profile saw {fired} of the {len(rules)} rules fire on these cases."""
+        at a time. {matched} of the {len(rules)} rules match on these cases. A firing is a match of a
+        rewrite whose guard held; a lemma has matches alone."""
     )
     page.picture("ablation", "The effect of leaving out each rule file")
     totals = table.groupby("without", sort=False).sum(numeric_only=True)
