@@ -48,7 +48,7 @@ def is_one_to_one(
     lets = _lets(scope.facts, loops)
     indices = [_spelled_out(scope.read(part, INT), lets) for part in listed(index)]
     scope = scope.assume([between(ZERO, name, extent) for name, extent in loops.items()])
-    divisors = [term.args[1] for term in walk(*indices) if may_trap(term)]
+    divisors = [term.args[1] for term in walk(*indices) if term.op in ops.DIVISIONS and may_trap(term)]
     shapes = Shapes(loops, lets)
     evidence = Evidence(scope, shapes)
     if not all(evidence.is_positive(by) or evidence.holds(make(ops.NE, by, ZERO)) for by in divisors):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from eqsat.engine.query import Step
 from eqsat.extraction.egraph import EGraph
 from eqsat.extraction.sums import share_partial_sums
+from eqsat.terms import ops
 from eqsat.terms.sharing import may_trap, sure_divisors
 from eqsat.terms.term import Term, walk
 
@@ -27,7 +28,8 @@ def egraph_of(wholes: Sequence[Term], steps: Iterable[Step], regroup: bool = Tru
     nonzero = {graph.terms[divisor] for divisor in sure_divisors(*wholes)}
     risky: set[Term] = set()
     for term in walk(*sides):
-        if not risky.isdisjoint(term.args) or (may_trap(term) and graph.terms[term.args[-1]] not in nonzero):
+        has_safe_divisor = term.op in ops.DIVISIONS and graph.terms[term.args[1]] in nonzero
+        if not risky.isdisjoint(term.args) or (may_trap(term) and not has_safe_divisor):
             risky.add(term)
     if regroup:
         share_partial_sums(graph, [graph.terms[term] for term in (*wholes, *sides)])

@@ -20,7 +20,7 @@ _MOST_COPIES = MAX_TOKENS // 4  # a text with more operators than this would not
 
 
 def can_be_undefined(order: list[Term]) -> set[Term]:
-    """Those of `order`, a result of `walk`, that have a division inside whose divisor may be zero."""
+    """Those of `order`, a result of `walk`, that have an operator inside which `may_trap`."""
     found: set[Term] = set()
     for term in order:
         if not found.isdisjoint(term.args) or may_trap(term):
@@ -45,7 +45,7 @@ def sure_divisors(*roots: Term) -> list[Term]:
     for term in reversed(walk(*roots)):
         if term in reached:
             reached.update(arg for position, arg in enumerate(term.args) if position not in term.op.arms)
-            if may_trap(term):
+            if term.op in ops.DIVISIONS and may_trap(term):
                 found[term.args[-1]] = True
     return list(found)
 
