@@ -9,21 +9,32 @@ from eqsat.engine.relevance import Reach
 
 
 class Budget(NamedTuple):
-    """Those marked * grow with the size of the query."""
-
-    rounds: int
-    roots: int  # * sums and atoms that the rules are matched against
-    arms: int  # * contexts
+    rounds: int  # of rules and extraction
+    roots: int  # sums and atoms that the rules are matched against
+    moves: int  # terms of the sums that extraction tries
+    arms: int  # contexts
     facts: int  # that are read, lets aside
     reach: Reach  # of the second try at a claim
     forms: int  # that the prover looks at in one problem
+    problems: int
     branches: int  # cases that claims are split into
+
+    def grown(self, size: int) -> Budget:
+        """The budget of a query with this many distinct terms."""
+        if size < 64:
+            return self
+        return self._replace(
+            roots=self.roots + 16 * size,
+            moves=self.moves + 64 * size,
+            arms=self.arms + size // 4,
+            problems=self.problems + size // 8,
+        )
 
 
 BUDGETS = (
-    Budget(rounds=2, roots=200, arms=8, facts=6, reach=Reach(6, 2), forms=100, branches=0),
-    Budget(rounds=8, roots=400, arms=16, facts=12, reach=Reach(12, 3), forms=300, branches=4),
-    Budget(rounds=24, roots=1_000, arms=48, facts=24, reach=Reach(int(os.environ.get("A2",32)), int(os.environ.get("D2",5))), forms=1_000, branches=24),
-    Budget(rounds=48, roots=4_000, arms=128, facts=48, reach=Reach(64, 8), forms=2_500, branches=64),
-    Budget(rounds=96, roots=16_000, arms=512, facts=96, reach=Reach(128, 16), forms=5_000, branches=256),
+    Budget(3, 400, 2_000, 8, 6, Reach(6, 2), 100, 4, 0),
+    Budget(12, 800, 5_000, 16, 12, Reach(12, 3), 300, 12, 0),
+    Budget(40, 2_000, 20_000, 48, 24, Reach(int(os.environ.get("A2",32)), int(os.environ.get("D2",5))), int(os.environ.get("F",1000)), int(os.environ.get("PR",64)), int(os.environ.get("B",12))),
+    Budget(64, 4_000, 60_000, 128, 48, Reach(64, 8), 2_000, 128, 48),
+    Budget(96, 8_000, 200_000, 512, 96, Reach(128, 12), 4_000, 256, 128),
 )

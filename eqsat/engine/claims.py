@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from eqsat.engine.budget import Budget
@@ -23,6 +23,7 @@ _QUESTIONS_PER_PROBLEM = 48
 _CONVINCING_POINTS = 16  # a claim that holds at this many is worth a second try
 _BLIND_SHARE = 4  # with no valid point nothing steers the search, so it gets less budget
 _MOST_ASSUMED = 4
+_GOAL_SHARE = 3
 
 
 class Contradiction(Exception):
@@ -46,7 +47,10 @@ class Judge:
         self._shown: dict[Goal, bool] = {}
         self._lacked_facts: set[Goal] = set()
         self._points: dict[tuple[Context, tuple[Sum, ...]], Points] = {}
-        self.branches_left = budget.branches
+        self._doubted: set[Goal] = set()
+        self._branches_left = budget.branches
+        self._problems_left = budget.problems
+        self.is_spent = False  # whether a claim went untried for want of budget
 
     def bound(self, context: Context, sums: Sequence[Sum]) -> Problem:
         """The problem of bounding each sum from below, however low."""
@@ -61,27 +65,29 @@ class Judge:
             if problem.contradictory:
                 raise Contradiction
 
-    def decide(self, claims: Mapping[Context, Iterable[Sum]], insist: bool = False) -> Task[None]:
-        """Puts each claim in its context's `verdicts`. False means only that it was not proved."""
-        goals: dict[tuple[Context, Sum], list[Goal]] = {}
-        for context, wanted in claims.items():
-            for claim in wanted:
-                some = self._goals(context, (), context.lets.opened(claim))
-                if all([self._points_of(goal).allow(goal.condition) for goal in some if goal.assumed]):
-                    goals[context, claim] = some
-                context.verdicts[claim] = False
-        needed = list(dict.fromkeys([goal for some in goals.values() for goal in some]))
-        fresh = [goal for goal in needed if goal not in self._shown]
-        yield from self._attempt(fresh, _FIRST_REACH)
-        doubts = [
-            goal
-            for goal in (needed if insist else fresh)
-            if not self._shown[goal] and (insist or how_many(self._points_of(goal).valid) >= _CONVINCING_POINTS)
-        ]
-        yield from self._attempt([goal for goal in doubts if goal in self._lacked_facts], self._budget.reach)
-        yield from self._by_cases([goal for goal in doubts if not self._shown[goal]], insist)
-        for (context, claim), some in goals.items():
-            context.verdicts[claim] = all([self._shown[goal] for goal in some])
+    def decide(self, claims: Sequence[tuple[Context, Sum]], thorough: bool, insist: bool = False) -> Task[list[bool]]:
+        """Whether each claim is proved. To insist is to go on where few samples, or none, support it."""
+        goals: list[list[Goal] | None] = []
+        for context, claim in claims:
+            some = self._goals(context, (), context.lets.opened(claim))
+            is_plausible = all([self._points_of(goal).allow(goal.condition) for goal in some if goal.assumed])
+            goals.append(some if is_plausible else None)
+        needed = list(dict.fromkeys([goal for some in goals for goal in some or ()]))
+        yield from self._attempt([goal for goal in needed if goal not in self._shown], _FIRST_REACH)
+        if thorough:
+            doubts = [goal for goal in needed if not self._shown.get(goal) and (insist or self._is_promising(goal))]
+            self._doubted.update(doubts)
+            yield from self._attempt([goal for goal in doubts if goal in self._lacked_facts], self._budget.reach)
+            yield from self._by_cases([goal for goal in doubts if not self._shown.get(goal)], insist)
+        return [some is not None and all([self._shown.get(goal) for goal in some]) for some in goals]
+
+    def renew(self) -> None:
+        """A fresh budget, with more cases, for the goal itself."""
+        self._problems_left = self._budget.problems
+        self._branches_left = _GOAL_SHARE * self._budget.branches
+
+    def _is_promising(self, goal: Goal) -> bool:
+        return goal not in self._doubted and how_many(self._points_of(goal).valid) >= _CONVINCING_POINTS
 
     def _goals(self, context: Context, assumed: tuple[Sum, ...], claim: Sum) -> list[Goal]:
         """Each side of `&&` is a goal, and the right side of `||` is one that may assume the left false."""
@@ -110,6 +116,9 @@ class Judge:
             groups.setdefault(goal[:2], []).append(goal)
         step = _QUESTIONS_PER_PROBLEM
         shares = [group[start : start + step] for group in groups.values() for start in range(0, len(group), step)]
+        self.is_spent |= len(shares) > self._problems_left
+        del shares[self._problems_left :]
+        self._problems_left -= len(shares)
         problems = [self._problem(some, reach) for some in shares]
         if problems:
             yield problems
@@ -142,15 +151,15 @@ class Judge:
     def _by_cases(self, goals: Sequence[Goal], insist: bool) -> Task[None]:
         """Splits each goal into cases until all are shown, one fails, or the budget is gone."""
         open_cases = {goal: [goal] for goal in goals}
-        while open_cases and self.branches_left > 0:
+        while open_cases and self._branches_left > 0:
             cases: dict[Goal, list[Goal]] = {}
             for goal, some in open_cases.items():
                 parts = [self._split(case, insist) for case in some]
-                if all(parts) and sum(map(len, parts)) <= self.branches_left:
+                if all(parts) and sum(map(len, parts)) <= self._branches_left:
                     cases[goal] = [case for part in parts for case in part]
-                    self.branches_left -= len(cases[goal])
+                    self._branches_left -= len(cases[goal])
             yield from self._attempt([case for some in cases.values() for case in some], _CASE_REACH)
-            left = {goal: [case for case in some if not self._shown[case]] for goal, some in cases.items()}
+            left = {goal: [case for case in some if not self._shown.get(case)] for goal, some in cases.items()}
             self._shown.update({goal: True for goal, some in left.items() if not some})
             open_cases = {goal: some for goal, some in left.items() if some}
 

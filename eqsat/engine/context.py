@@ -39,8 +39,6 @@ class Context:
         self.unfoldings: dict[Atom, Sum] = {}
         self.explored: set[Sum] = set()  # the alternatives whose atoms the rules should see too
         self._given: list[Sum] = []
-        self.visited: dict[str, set[Sum]] = {}  # by stage
-        self.verdicts: dict[Sum, bool] = {}
         self.points_without_facts: Points | None = None
         self.narrow: Callable[[list[Sum]], list[Sum]] = list  # drops facts that cannot matter to the query
 

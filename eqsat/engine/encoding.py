@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from math import gcd
 
 import numpy as np
@@ -19,9 +20,10 @@ from eqsat.terms.types import BOOL
 
 _MOST_SLOTS = 192
 _SLOTS_FOR_FACTS = 128
+_SLOTS_FOR_LEMMAS = 96
 _DEEPEST = 40  # below this, an atom is just a name
 _MOST_DIVISORS = 8
-_LEMMA_GENERATIONS = 2  # lemmas bring in new atoms, which have lemmas of their own
+_LEMMA_GENERATIONS = 6  # lemmas bring in new atoms, which have lemmas of their own
 _MOST_NEW_PRODUCTS = 1
 _HEADROOM_BITS = 6  # between the coefficients of the input and those at which the prover gives up
 _POINTS = 10
@@ -54,6 +56,7 @@ class Encoding:
         self._with_lemmas: list[Atom] = []
         self._divisors: set[int] = set()
         self._largest_modulus = 1
+        self._least = {0: 0}  # the bound that the facts give each packed form
         # The slots that split a form into cases when their coefficient is positive, and when it is negative.
         self._splits = [0, 0]
         # Likewise, the slots at which the lemmas take a fact apart. These masks use each slot's lowest bit.
@@ -78,13 +81,11 @@ class Encoding:
     def _encode(self) -> None:
         problem = self.problem
         self._assume(reversed(problem.facts), _SLOTS_FOR_FACTS)
-        try:
+        with suppress(_Full):
             self._ask()
-        except _Full:
-            pass
-        for generation in range(_LEMMA_GENERATIONS):
             if self._with_lemmas:
-                self._state_lemmas(with_facts=generation == 0)
+                orders = [fact.atom for fact in problem.facts if fact.atom and fact.atom.op is ops.LE]
+                self._state_lemmas([order.args[0] for order in orders if order], _LEMMA_GENERATIONS)
         divisors = sorted(self._divisors)[:_MOST_DIVISORS]
         for divisor in {gcd(a, b) for a in divisors for b in divisors} - {1}:
             self._row(Row.DIVISOR, 0, divisor)
@@ -92,19 +93,36 @@ class Encoding:
         links = [~mask for mask in self._unfolds]
         self._row(Row.PROBLEM, problem.budget, *self._splits, *links, self._ones, tops)
 
-    def _state_lemmas(self, with_facts: bool) -> None:
+    def _state_lemmas(self, facts: list[Sum], generations: int) -> None:
         """Adds what the lemmas say of each new atom, where the samples let their guards hold."""
-        problem, theory, store = self.problem, self._theory, self._theory.store
+        points, theory, store = self.problem.points, self._theory, self._theory.store
         atoms, self._with_lemmas = self._with_lemmas, []
-        orders = [fact.atom for fact in problem.facts if with_facts and fact.atom and fact.atom.op is ops.LE]
-        facts = [order.args[0] for order in orders if order]
-        for atom in atoms:
+        for atom in atoms if generations else ():
             for fact in (None, *facts):
                 for guard, claim in theory.conditions(atom, fact):
-                    if problem.points and how_many(problem.points[0].truth(guard) < problem.points[1]):
+                    if self.slots >= _SLOTS_FOR_LEMMAS:
+                        return
+                    if points and how_many(points[0].truth(guard) < points[1]):
                         continue
                     if fact is None or self._new_products(claim) <= _MOST_NEW_PRODUCTS:
-                        self._assume([store.apply(ops.OR, (store.negation(guard), claim), BOOL)], _MOST_SLOTS)
+                        for part in conjuncts(guard):
+                            if not self._is_given(part, generations):
+                                claim = store.apply(ops.OR, (store.negation(part), claim), BOOL)
+                        self._assume([claim], _MOST_SLOTS)
+                        self._state_lemmas([], min(generations - 1, 1))
+
+    def _is_given(self, condition: Sum, generations: int) -> bool:
+        """Whether one fact already says as much, which spares the prover a disjunction."""
+        atom, scale = condition.atom, self._theory.store.scale
+        if atom is None or atom.op not in (ops.LE, ops.NE) or len(atom.args) > 1:
+            return False
+        form = atom.args[0]
+        for margin in [form] if atom.op is ops.LE else [scale(form, 1, -1), scale(form, -1, -1)]:
+            packed, offset, *_ = self._sum(margin, 0)
+            self._state_lemmas([], generations - 1)
+            if self._least.get(packed, -offset - 1) + offset >= 0:
+                return True
+        return condition in self.problem.facts
 
     def _new_products(self, claim: Sum) -> int:
         """A fact times a factor is of use only if it speaks of products that are there already."""
@@ -131,7 +149,9 @@ class Encoding:
                     return
                 for margin in margins(self._theory, condition):
                     form, offset, samples, _ = self._sum(margin, 0)
-                    self._row(Row.FACT, 0, form, -offset, samples)
+                    if self._least.get(form, -offset - 1) < -offset:
+                        self._least[form] = -offset
+                        self._row(Row.FACT, 0, form, -offset, samples)
                 if found := congruence(condition):
                     self._assume_congruence(*found)
         except _Full:

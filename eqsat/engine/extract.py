@@ -6,6 +6,7 @@ an atom, and cancel others. A short best-first search over such moves finds digi
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
 from eqsat.engine.context import Context
@@ -13,16 +14,24 @@ from eqsat.engine.nodes import Atom, Sum
 from eqsat.engine.prices import Prices
 
 _PATIENCE = 3  # moves without a gain before the search of one sum ends
-_MOST_TERMS_TRIED = 20_000  # for one sum; a long one then keeps what its atoms gained alone
+_MOST_TERMS_TRIED = 4_000  # for one sum; a long one then keeps what its atoms gained alone
 _MOST_UNFOLDINGS = 8
 _LONG_SUM = 12
+
+
+@dataclass(slots=True)
+class Search:
+    """What the passes over one query have in common."""
+
+    moves_left: int  # counted in terms of the sums tried
+    reached: dict[tuple[Context, Sum], None] = field(default_factory=dict)  # atoms that exploring rules made
 
 
 class Extraction:
     """One pass over one context. Equalities can be circular: a node that is under way stands for itself."""
 
-    def __init__(self, context: Context, prices: Prices, reached: dict[tuple[Context, Sum], None]) -> None:
-        self.reached = reached  # the atoms that exploring rules made and that the search came across
+    def __init__(self, context: Context, prices: Prices, search: Search) -> None:
+        self._shared = search
         self._context = context
         self._store = context.store
         self._prices = prices
@@ -80,7 +89,7 @@ class Extraction:
         if arm is self._context:
             return self.best(value)
         if arm not in self._arms:
-            self._arms[arm] = Extraction(arm, self._prices, self.reached)
+            self._arms[arm] = Extraction(arm, self._prices, self._shared)
         return self._arms[arm].best(value)
 
     def _moves(self, atom: Atom) -> list[Sum]:
@@ -99,12 +108,13 @@ class Extraction:
             if other not in seen:
                 seen.add(other)
                 heappush(queue, (-1, len(seen), other))
-        patience, work = _PATIENCE + len(queue), _MOST_TERMS_TRIED
+        patience = _PATIENCE + len(queue)
+        allowed = work = min(_MOST_TERMS_TRIED, self._shared.moves_left)
         while queue and patience:
             current = heappop(queue)[2]
             patience -= 1
             if price(current) < price(best):
-                best, patience = current, _PATIENCE + len(queue) * (work == _MOST_TERMS_TRIED)
+                best, patience = current, _PATIENCE + len(queue) * (work == allowed)
             for atom, k in current.items:
                 for move in self._moves(atom) if work > 0 else ():
                     zero = self.settle(move)
@@ -117,12 +127,13 @@ class Extraction:
                         if moved not in seen:
                             seen.add(moved)
                             heappush(queue, (price(moved), len(seen), moved))
+        self._shared.moves_left -= allowed - work
         return best
 
     def _reach(self, value: Sum) -> None:
         for atom, _ in value.items:
             if atom.args:
-                self.reached[self._context, atom.alone] = None
+                self._shared.reached[self._context, atom.alone] = None
 
     def _other_starts(self, start: Sum) -> list[Sum]:
         """The sum with every unfolding applied, in which digits cancel; and a long one improved atom by atom."""

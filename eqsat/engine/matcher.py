@@ -133,6 +133,15 @@ class Matcher:
         self._is_first_run = True
         self._kinds: dict[tuple[object, ...], str] = {}
 
+    def request_all(self, stages: Iterable[str], roots: Sequence[Sum]) -> bool:
+        """Queues the roots that are new. Returns whether `found` has them all already."""
+        for stage in stages:
+            found = self.found[stage]
+            for root in roots:
+                if root not in found:
+                    self.request(stage, root)
+        return self.pending.isdisjoint(roots)
+
     def request(self, stage: str, root: Sum) -> None:
         """Queues a root; `run` then fills in `found[stage][root]`."""
         self.found[stage][root] = []

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from eqsat.engine.nodes import Atom, Store, Sum
+from eqsat.engine.nodes import NONLINEAR, Atom, Store, Sum
 from eqsat.terms import ops
 
+_LARGEST = 64  # each choice costs a copy of the sum
 _MOST_CHOICES = 16  # the outermost ones
 
 Choice = tuple[Atom, bool]  # a min or max, and whether the sum rises with it
@@ -20,6 +21,8 @@ def monotone_operands(atom: Atom) -> tuple[Sum, ...]:
 
 
 def choices(value: Sum) -> list[Choice]:
+    if value.size % NONLINEAR > _LARGEST or value.size > _LARGEST * NONLINEAR:
+        return []
     found: dict[Choice, None] = {}
     queue = [(value, True)]
     for part, rises in queue:

@@ -20,6 +20,8 @@ from eqsat.terms.types import BOOL, INT, Type
 
 _LONGEST_PRODUCT = 12  # longer ones nest, or repeated squaring would flatten to exponential length
 _LARGEST_CONSTANT_BITS = 1 << 17
+NONLINEAR = 1 << 10
+_LARGEST_SIZE = 1 << 30
 _HASH = (1 << 62) - 1
 _OPPOSITE = {ops.EQ: ops.NE, ops.NE: ops.EQ, ops.AND: ops.OR, ops.OR: ops.AND}
 # By a positive literal, Euclidean division is floor division.
@@ -33,12 +35,13 @@ class TooLarge(Exception):
 class Atom:
     """A variable, or an operator other than `+`, `-` and scaling."""
 
-    __slots__ = ("alone", "args", "op", "rank", "type", "variable")
+    __slots__ = ("alone", "args", "op", "rank", "size", "type", "variable")
 
     op: Op
     args: tuple[Sum, ...]
     type: Type
     variable: Term  # only for a variable
+    size: int
     alone: Sum  # the sum that is just this atom
     rank: int  # orders atoms by their structure alone, so that no answer depends on its batch
 
@@ -49,11 +52,12 @@ class Atom:
 class Sum:
     """A constant plus multiples of distinct atoms, in order of rank."""
 
-    __slots__ = ("const", "items", "rank")
+    __slots__ = ("const", "items", "rank", "size")
 
     items: tuple[tuple[Atom, int], ...]
     const: int
     rank: int
+    size: int  # the operators among its atoms, as a tree; a nonlinear one counts as `NONLINEAR`
 
     @property
     def atom(self) -> Atom | None:
@@ -93,7 +97,7 @@ class Store:
             if value.bit_length() > _LARGEST_CONSTANT_BITS:
                 raise TooLarge
             found = self._constants[value] = Sum()
-            found.items, found.const, found.rank = (), int(value), hash(2 * value)
+            found.items, found.const, found.rank, found.size = (), int(value), hash(2 * value), 0
         return found
 
     def variable(self, term: Term) -> Sum:
@@ -121,10 +125,11 @@ class Store:
         if found is None:
             found = self._sums[key] = Sum()
             found.items, found.const = key[1:], const  # type: ignore[assignment]
-            rank = 2 * const  # doubled, because -1 and -2 hash alike
+            rank, size = 2 * const, 0  # doubled, because -1 and -2 hash alike
             for atom, k in items:
                 rank = hash((rank, atom.rank, 2 * k))
-            found.rank = rank
+                size += atom.size
+            found.rank, found.size = rank, size
         return found
 
     def add(self, a: Sum, b: Sum, times: int = 1) -> Sum:
@@ -253,6 +258,12 @@ class Store:
         atom.op, atom.args, atom.type, atom.rank = op, args, type_, rank & _HASH
         alone = atom.alone = Sum()
         alone.items, alone.const, alone.rank = ((atom, 1),), 0, rank
+        size = 0
+        for arg in args:
+            size += arg.size
+        if args:
+            size += NONLINEAR if op is ops.MUL or (op in ops.DIVISIONS and args[1].items) else 1
+        atom.size = alone.size = min(size, _LARGEST_SIZE)
         return atom
 
 

@@ -11,11 +11,11 @@ from eqsat.engine.fixed.routing import also_typed
 from eqsat.engine.nodes import Sum, TooLarge, atoms_within
 from eqsat.engine.prices import Prices, spelled_op
 from eqsat.engine.query import Config, Outcome, Query, Step, Stop
-from eqsat.engine.saturate import PROVING, SIMPLIFYING, Saturation
+from eqsat.engine.saturate import Saturation
 from eqsat.engine.spell import Speller
 from eqsat.engine.witness import Witnesses, WitnessSearch
 from eqsat.engine.workshop import Task, Workshop
-from eqsat.limits import deep_recursion
+from eqsat.limits import collector_paused, deep_recursion
 from eqsat.terms import ops
 from eqsat.terms.term import Term
 from eqsat.terms.types import BOOL
@@ -31,6 +31,7 @@ class Decision(NamedTuple):
     witnesses: Witnesses | None = None
 
 
+@collector_paused
 @deep_recursion
 @also_typed
 def simplify(queries: Sequence[Query], config: Config) -> list[Outcome]:
@@ -38,6 +39,7 @@ def simplify(queries: Sequence[Query], config: Config) -> list[Outcome]:
     return workshop.finish([_simplify(query, workshop) for query in queries])
 
 
+@collector_paused
 @deep_recursion
 @also_typed
 def prove(queries: Sequence[Query], config: Config) -> list[Decision]:
@@ -46,6 +48,7 @@ def prove(queries: Sequence[Query], config: Config) -> list[Decision]:
     return workshop.finish([_prove(query, workshop, search) for query in queries])
 
 
+@collector_paused
 @deep_recursion
 @also_typed
 def bounds(queries: Sequence[Query], config: Config) -> list[Bounds]:
@@ -64,10 +67,16 @@ def _simplify(query: Query, workshop: Workshop) -> Task[Outcome]:
     prices = workshop.prices(query.dialect, foreign, _FORBIDDING)
     try:
         if run.facts or any([atom.args for atom, _ in run.root.items]):
-            yield from run.saturate(SIMPLIFYING)
+            yield from run.saturate(polish=True)
         yield from run.judge.check_facts(run.context)
         if prices.of(run.best) >= _FORBIDDING and _has_any(run, run.best, foreign):
-            yield from run.run_rules(("respell",), [(run.context, run.best)])
+            best = [(run.context, run.best)]
+            run.judge.renew()
+            run.rewriter.roots_left = run.budget.roots
+            yield from run.rewriter.match(("respell",), best)
+            for thorough in (False, True):
+                while (yield from run.rewriter.resume(best, thorough)):
+                    pass
             run.best = run.extract(prices)
     except TooLarge:
         run.stop = "budget"
@@ -95,7 +104,7 @@ def _has_any(run: Saturation, value: Sum, operators: frozenset[ops.Op]) -> bool:
 
 def _steps(run: Saturation, speller: Speller) -> tuple[Step, ...]:
     steps = []
-    for context, (left, right, _), rule, guard, holds in run.firings:
+    for context, (left, right, _), rule, guard, holds in run.rewriter.firings:
         before = speller.term(left)
         after = speller.term(right, before.type) if holds else None
         conditions = tuple([speller.term(condition, BOOL) for condition in context.conditions])
@@ -106,7 +115,7 @@ def _steps(run: Saturation, speller: Speller) -> tuple[Step, ...]:
 @deep_recursion
 def _replay(run: Saturation, prices: Prices, speller: Speller, indices: Iterable[int]) -> Term:
     run.context.forget()
-    firings = [run.firings[index] for index in sorted(indices) if run.firings[index].holds]
+    firings = [run.rewriter.firings[index] for index in sorted(indices) if run.rewriter.firings[index].holds]
     for firing in firings:
         firing.context.add(firing.equality)
     is_respelled = any([firing.equality.stage == "respell" for firing in firings])
@@ -126,7 +135,7 @@ def _prove(query: Query, workshop: Workshop, search: WitnessSearch) -> Task[Deci
         if value is None and (witnesses := search.find(query.term, query.facts, moves=0)):
             return Decision(None, "minimal", witnesses)
         if value is None and _candidates(run):
-            yield from run.saturate(PROVING)
+            yield from run.saturate(polish=False)
             value = yield from _decide(run, insist=False)
         if value is None and (witnesses := search.find(query.term, query.facts)):
             return Decision(None, "minimal", witnesses)
@@ -149,18 +158,17 @@ def _candidates(run: Saturation) -> dict[bool, Sum]:
 def _decide(run: Saturation, insist: bool) -> Task[bool | None]:
     if not run.best.items:
         return bool(run.best.const)
-    context, judge = run.context, run.judge
     claims = _candidates(run)
-    spare, judge.branches_left = judge.branches_left, run.budget.branches if insist else 0
-    yield from judge.decide({context: claims.values()}, insist)
-    judge.branches_left = spare
-    return next((value for value, claim in claims.items() if context.verdicts[claim]), None)
+    if insist:
+        run.judge.renew()
+    verdicts = yield from run.judge.decide([(run.context, claim) for claim in claims.values()], insist, insist)
+    return next((value for value, holds in zip(claims, verdicts, strict=True) if holds), None)
 
 
 def _bounds(query: Query, workshop: Workshop) -> Task[Bounds]:
     try:
         run = Saturation(query, workshop, workshop.normaliser.form(query.term), every_fact=True)
-        yield from run.saturate(PROVING[:2])
+        yield from run.saturate(polish=False)
     except (TooLarge, Contradiction):
         return None, None
     sides = [[workshop.store.scale(value, sign) for value in map(run.context.lets.opened, (run.root, run.best))] for sign in (1, -1)]

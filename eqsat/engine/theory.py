@@ -120,7 +120,8 @@ class Theory:
         for lemma in self._lemmas.get(atom.op, ()):
             if (lemma.fact is None) != (fact is None):
                 continue
-            for operands in views(self.store, atom):
+            # Taking each factor of a long product in turn would bring in every product of some of them.
+            for operands in views(self.store, atom)[: 1 if len(atom.args) > 2 and fact is None else None]:
                 bindings: dict[Term, Sum] = dict(zip(lemma.trigger.args, operands, strict=False))
                 if any([value.items and is_literal_name(name) for name, value in bindings.items()]):
                     continue
