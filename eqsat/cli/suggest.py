@@ -14,6 +14,7 @@ from eqsat.cli import BAD_INPUT
 from eqsat.cli.options import add_engine_options, engine_options
 from eqsat.errors import EqsatError
 from eqsat.terms.ops import DEFAULT_DIALECT, DIALECTS
+from eqsat.terms.term import walk
 from eqsat.workbench.halide_rules import as_halide
 from eqsat.workbench.suggest import MAX_SIZE, Improvement, Suggestion, gaps, improvements, suggest
 
@@ -56,6 +57,8 @@ def run(args: Namespace) -> int:
             try:
                 case = line.case()
                 query = scope.query(case)
+                if any(term.type.bits for term in walk(query.term)):
+                    raise EqsatError("rules are not suggested for fixed-width types")
                 best = case.get("best") if args.gaps else None
                 better = (
                     query.term if best is None else scope.query(case | {"expr": best}, query.term.type).term
@@ -72,7 +75,7 @@ def run(args: Namespace) -> int:
     entries = list(_halide(suggestions) if args.syntax == "halide" else _native(suggestions))[: args.top]
     for entry in entries:
         print(entry)
-    _note(f"{len(entries):,} proved rules from {len(cases):,} cases")
+    _note(f"cases read: {len(cases):,}; rules proved: {len(entries):,}")
     return status
 
 
@@ -98,7 +101,5 @@ def _native(suggestions: list[Suggestion]) -> Iterator[str]:
 def _halide(suggestions: list[Suggestion]) -> Iterator[str]:
     texts = [as_halide(suggestion.rule) for suggestion in suggestions]
     if None in texts:
-        _note(
-            f"left out {texts.count(None)} rules that Halide cannot express, or that its division makes false"
-        )
+        _note(f"left out, as Halide cannot express them or divides otherwise: {texts.count(None)}")
     return (f"// {_evidence(s)}\n{text} ||" for s, text in zip(suggestions, texts, strict=True) if text)

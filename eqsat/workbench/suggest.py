@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from eqsat.api.scope import Scope
 from eqsat.engine.query import Query
+from eqsat.errors import EqsatError
+from eqsat.language.reader import parse_rules
 from eqsat.language.rule import Rule, conjuncts
 from eqsat.smt.check import connected_facts
 from eqsat.smt.formula import all_of
@@ -103,13 +105,22 @@ def suggest(
     for pattern in sorted(small_enough, key=lambda pattern: count_operators(pattern.rule.lhs)):
         if wider := next((other for other in kept if covers(other.rule, pattern.rule)), None):
             wider.absorb(pattern)
-        elif prove_rule(rule := generalized(pattern.rule)).status == "proved":
+        elif _is_proved_as_printed(rule := generalized(pattern.rule)):
             new = replace(pattern, rule=rule)
             for narrower in [other for other in kept if covers(rule, other.rule)]:
                 new.absorb(narrower)
                 kept.remove(narrower)
             kept.append(new)
     return sorted(kept, key=lambda suggestion: (-suggestion.saved.total(), str(suggestion.rule)))
+
+
+def _is_proved_as_printed(rule: Rule) -> bool:
+    """Text does not say which names are boolean, so what is read back may claim more."""
+    try:
+        (printed,) = parse_rules(str(replace(rule, name="rule")), dialect=rule.dialect)
+    except EqsatError:
+        return False
+    return prove_rule(printed).status == "proved"
 
 
 def _patterns(improvement: Improvement) -> Iterator[Suggestion]:

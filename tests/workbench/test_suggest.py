@@ -54,6 +54,13 @@ def test_ranks_by_operators_saved():
     assert texts(found) == ["min(x, x) => x", "x - x => 0"]
 
 
+def test_drops_a_rule_that_holds_only_because_its_names_are_boolean():
+    scope = Scope(bools=["p", "q", "r"])
+    assert (
+        suggest([Improvement("case", scope.query("p != q && q != r && p != r"), scope.read("false"))]) == []
+    )
+
+
 def test_drops_what_is_false_or_too_large():
     assert mined(("x / 2 * 2", "x")) == []
     assert mined(("min(n / 8 * 8 + 7, n)", "n"), max_size=3) == []
