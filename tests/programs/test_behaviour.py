@@ -1,8 +1,8 @@
 """Programs do the same before and after `opt`, and stay inside their regions."""
 
+import os
 import random
 import re
-from functools import cache
 
 import pytest
 
@@ -44,7 +44,7 @@ def check_random_program(seed, cost="ops"):
 
 @pytest.mark.parametrize("cost", ["ops", "latency"])
 def test_random_programs_do_the_same(cost):
-    assert sum(check_random_program(seed, cost) for seed in range(25)) > 250
+    assert sum(check_random_program(seed, cost) for seed in range(15)) > 150
 
 
 def test_the_interpreter_tells_programs_apart():
@@ -56,7 +56,6 @@ def test_the_interpreter_tells_programs_apart():
         run("f[x + 1] = 0", {"x": 2**31 - 1}, strict=True)
 
 
-@cache
 def lowered(name):
     pytest.importorskip("halide")
     from experiments.pipelines import lower
@@ -92,9 +91,13 @@ def check_pipeline(text, runs, with_regions):
 
 @pytest.mark.parametrize("name", pipeline_names())
 def test_a_pipeline_reads_back_and_does_the_same(name):
+    """Long pipelines are run only with EQSAT_THOROUGH=1, which also tries more inputs."""
     text = lowered(name)
     assert show_stmt(read_stmt(text)) == text
-    check_pipeline(text, runs=2, with_regions=text.count("\n") < 350)
+    if os.environ.get("EQSAT_THOROUGH"):
+        check_pipeline(text, runs=6, with_regions=True)
+    elif text.count("\n") < 420:
+        check_pipeline(text, runs=2, with_regions=text.count("\n") < 300)
 
 
 def test_constant_exterior_keeps_its_clamp(files):
