@@ -12,7 +12,7 @@ from eqsat.terms.term import TRUE, Term
 _LITERAL_NAME = re.compile(r"c\d+")
 
 # When a rewrite runs; see docs/rules.md. A stage never changes what a rule claims.
-STAGES = ("reduce", "unfold", "explore", "prune", "polish", "respell", "split")
+STAGES = ("reduce", "unfold", "explore", "prune", "regroup", "polish", "respell", "split")
 TYPED_STAGES = ("select", "widen", "range")  # only queries with fixed-width types load these
 DEFAULT_STAGE = "explore"
 

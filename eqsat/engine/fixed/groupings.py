@@ -25,6 +25,13 @@ def is_negative(value: Sum) -> bool:
     return all(k < 0 for _, k in value.items) if value.items else value.const < 0
 
 
+def _needs_negation(value: Sum) -> bool:
+    """`-a * (b - 1)` does not: one of its factors can take the sign."""
+    if len(value.items) == 1 and value.items[0][0].op is ops.MUL:
+        return is_negative(value) and all(factor.atom for factor in value.items[0][0].args)
+    return bool(value.items) and is_negative(value)
+
+
 class Groupings:
     def __init__(self, store: Store, ranges: Ranges) -> None:
         self._store = store
@@ -45,7 +52,7 @@ class Groupings:
             if op is ops.MUL:
                 found = self._factors(value)
             elif op is ops.ADD:
-                found = [cut for cut in self._cut(value) if not any(x.items and is_negative(x) for x in cut)]
+                found = [cut for cut in self._cut(value) if not any(map(_needs_negation, cut))]
             else:
                 turned = [pair for x, y in self._cut(value) for pair in ((x, y), (y, x))]
                 found = [(x, self._store.scale(y, -1)) for x, y in turned if is_negative(y)]

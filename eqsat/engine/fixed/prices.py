@@ -57,6 +57,7 @@ class Prices:
         self._banned |= set(INTRINSIC_NAMES if aim.lowers else ())
         has_intrinsics = not outline.kinds.isdisjoint(INTRINSIC_NAMES)
         self.widest = 256 if outline.is_mixed else outline.widest * (2 if has_intrinsics else 1)
+        self.shares = isinstance(model, Target)  # whether a value that is used twice is paid for once
         self._templates: dict[object, float] = {}
         self.of_cast = cache(self._of_cast)
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import Any
 
-from eqsat.engine.nodes import Atom, Sum, conjuncts
+from eqsat.engine.nodes import Atom, Store, Sum, conjuncts
 from eqsat.errors import EqsatError
 from eqsat.language import rule as language
 from eqsat.language.rule import Rule, is_literal_name
@@ -20,6 +21,8 @@ from eqsat.terms.widths import FIXED
 Range = tuple[Any, Any]  # integers, or an infinity on a side without a bound
 EVERYTHING: Range = (-inf, inf)
 TYPE_BITS = {type_: 1 << position for position, type_ in enumerate(FIXED)}
+
+_MOST_SPLITS = 2
 
 _Items = tuple[tuple[Atom, int], ...]
 
@@ -77,7 +80,9 @@ def _compiled(term: Term, ends: Mapping[Term, tuple[int, int]]) -> Callable[[Seq
 class Ranges:
     """The intervals under one query's facts."""
 
-    def __init__(self, lemmas: Mapping[Op, Sequence[RangeLemma]]) -> None:
+    def __init__(self, store: Store, lemmas: Mapping[Op, Sequence[RangeLemma]]) -> None:
+        self._store = store
+        self._splits = 0  # how many calls of `_at_ends` are under way
         self._lemmas = lemmas
         self._told: dict[_Items, Range] = {}  # of sums without their constant
         self._told_atoms: dict[Atom, Range] = {}
@@ -150,9 +155,42 @@ class Ranges:
                 low, high = low + k * least, high + k * most
             else:
                 low, high = _plus(low, _times(k, least)), _plus(high, _times(k, most))
+        if len(items) > 1 and any(atom.op is ops.MUL for atom, _ in items):
+            least, most = self._at_ends(items)
+            low, high = max(low, least), min(high, most)
         if self._told and (told := self._told.get(items)):
             return max(low, told[0]), min(high, told[1])
         return low, high
+
+    def _at_ends(self, items: _Items) -> Range:
+        """A sum that is linear in one atom is extreme at that atom's ends, as `a * w + b * (255 - w)` is in w."""
+        factors = [[x for arg in atom.args for x, _ in arg.items] for atom, _ in items if atom.op is ops.MUL]
+        uses = Counter([*[x for some in factors for x in some], *[atom for atom, _ in items]])
+        shared = max([x for some in factors for x in some], key=uses.__getitem__)
+        ends = self._atom(shared)
+        is_linear = all(some.count(shared) < 2 for some in factors)
+        if uses[shared] < 2 or not is_linear or inf in map(abs, ends) or self._splits == _MOST_SPLITS:
+            return EVERYTHING
+        store, extremes = self._store, []
+
+        def at(value: Sum, end: int) -> Sum:
+            k = dict(value.items).get(shared, 0)
+            return store.combine([(value, 1), (shared.alone, -k)], k * end)
+
+        self._splits += 1
+        for end in ends:
+            parts = [
+                (
+                    store.product([at(x, end) for x in atom.args])
+                    if atom.op is ops.MUL and atom is not shared
+                    else at(atom.alone, end),
+                    k,
+                )
+                for atom, k in items
+            ]
+            extremes += self.of(store.combine(parts))
+        self._splits -= 1
+        return min(extremes), max(extremes)
 
     def _atom(self, atom: Atom) -> Range:
         found = self._found.get(atom)

@@ -51,6 +51,7 @@ class Template:
         self.term, self.slots = term, slots
         self.nodes = [node for node in walk(term) if node.args]
         self.widest = max(map(widest, self.nodes), default=term.type.bits)
+        self.signed = term.type.signed
         self.lanes = [lane(slot.type) for slot in slots]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from math import inf
+from math import gcd, inf
 
 from eqsat.engine import run
 from eqsat.engine.fixed.prices import Aim, Outline, Prices
@@ -15,11 +15,12 @@ from eqsat.engine.fixed.select import Selection
 from eqsat.engine.fixed.unbounded import Unbounded
 from eqsat.engine.fixed.widen import Widener
 from eqsat.engine.fixed.witness import checked_witnesses
-from eqsat.engine.nodes import Store, Sum, TooLarge, atoms_within, conjuncts
+from eqsat.engine.nodes import Atom, Store, Sum, TooLarge, atoms_within, conjuncts, content
 from eqsat.engine.query import Config, Outcome, Query, Stop
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.limits import deep_recursion
 from eqsat.terms import ops
+from eqsat.terms.bits import POW2
 from eqsat.terms.targets import Target
 from eqsat.terms.term import Term, variables
 from eqsat.terms.typed import cast
@@ -101,30 +102,33 @@ class _Job:
         assert self.root is not None
         if not self._aim or not isinstance(self._aim.model, Target) or self.has_relations():
             return True
-        for atom in atoms_within(self.root):
-            if atom.op.arms or atom.type is BOOL:
-                return True
-            if atom.op in ops.DIVISIONS and not atom.args[1].items:
-                divisor = atom.args[1].const or 1
-                if any(
-                    not k % divisor or (x.op is atom.op and k == 1 == len(atom.args[0].items))
-                    for x, k in atom.args[0].items
-                ):
-                    return True
-            elif atom.op in (ops.MIN, ops.MAX):
-                inner = [x.op for arg in atom.args for x, _ in arg.items]
-                has_literal = not all(arg.items for arg in atom.args)
-                if atom.op in inner if has_literal else _repeats_a_variable(*atom.args):
-                    return True
-        return len(self.root.items) > 1 and _repeats_a_variable(self.root)
+        if any(atom.op is POW2 for atom in atoms_within(self.root)):
+            return False  # the ordinary engine knows nothing of shifts by a variable, and is slow to find that out
+        return _repeats_a_variable(self.root) or any(map(_is_promising, atoms_within(self.root)))
+
+
+def _is_promising(atom: Atom) -> bool:
+    if atom.op in ops.DIVISIONS and not atom.args[1].items:
+        dividend, divisor = atom.args[0], atom.args[1].const or 1
+        is_nested = len(dividend.items) == 1 and dividend.items[0][0].op in ops.DIVISIONS
+        return (
+            is_nested
+            or gcd(content(dividend), divisor) > 1
+            or any(not k % divisor for _, k in dividend.items)
+        )
+    if atom.op is ops.MIN or atom.op is ops.MAX:
+        if all(arg.items for arg in atom.args):
+            return _repeats_a_variable(*atom.args)
+        return any(inner.op is atom.op for arg in atom.args for inner, _ in arg.items)
+    return bool(atom.op.arms) or atom.type is BOOL
 
 
 def _repeats_a_variable(*values: Sum) -> bool:
-    """Whether two terms of the sums share a variable. Polynomials do not count: intervals do as well."""
+    """Whether two terms of the sums share a variable."""
     terms = [atom for value in values for atom, _ in value.items]
-    if not any(atom.args and atom.op is not ops.MUL for atom in terms) and len(set(terms)) == len(terms):
-        return False
-    uses = Counter([inner for atom in terms for inner in atoms_within(atom.alone) if not inner.args])
+    if len(values) == 1 and all(atom.op is ops.MUL or not atom.args for atom in terms):
+        return False  # intervals bound a polynomial as well as the prover does
+    uses = Counter(inner for atom in terms for inner in atoms_within(atom.alone) if not inner.args)
     return max(uses.values(), default=0) > 1
 
 

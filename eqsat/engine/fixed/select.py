@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from functools import cache
 from math import inf
-from typing import NamedTuple
 
+from eqsat.engine.fixed.choices import Choice, Way
 from eqsat.engine.fixed.prices import Prices, folded
 from eqsat.engine.fixed.ranges import TYPE_BITS
 from eqsat.engine.fixed.rulebook import Template, lane
@@ -29,35 +29,13 @@ _MASKS = {bits: sum(bit for type_, bit in TYPE_BITS.items() if type_.bits == bit
 _SUMS = (ops.ADD, ops.SUB)
 
 
-class Way(NamedTuple):
-    template: Template | None  # None for a change of width
-    operands: list[Choice]
-    is_written: bool = False  # the input has this operator on these values
-
-
-class Choice:
-    """The cheapest ways to a value, all at one cost."""
-
-    __slots__ = ("bits", "cost", "value", "ways")
-
-    def __init__(self, value: Sum, bits: int, cost: float = inf) -> None:
-        self.value, self.bits, self.cost = value, bits, cost
-        self.ways: list[Way] = []
-
-    def offer(self, cost: float, *ways: Way) -> None:
-        if cost < self.cost:
-            self.cost, self.ways = cost, list(ways)
-        elif cost == self.cost < inf:
-            self.ways += ways
-
-
 class Selection:
     def __init__(self, widener: Widener, spellings: Spellings, prices: Prices) -> None:
         self._widener, self._spellings, self._prices = widener, spellings, prices
         self._written: dict[Sum, dict[int, Choice]] = {}
         self._direct: dict[tuple[Sum, int], Choice | None] = {}  # None while it is being worked out
         self._best: dict[Sum, dict[int, Choice]] = {}
-        self._built: dict[tuple[Choice, Type], Term] = {}
+        self._built: dict[tuple[Sum, int, float], Term] = {}
         self._positions: dict[Term, int] = {}
 
     def name(self, variable: Term, value: Sum) -> None:
@@ -78,9 +56,8 @@ class Selection:
                     or self.best(values[arg], lane(arg.type))
                     for arg in term.args
                 ]
-                cost = self._prices.of_template(template, [operand.value for operand in operands])
-                cost += sum([operand.cost for operand in operands])
-                self._write(values[term], term.type, cost, Way(template, operands, is_written=True))
+                price = self._prices.of_template(template, [operand.value for operand in operands])
+                self._write(values[term], term.type, price, Way(template, operands, is_written=True))
         choice = self.best(values[root], lane(root.type))
         return None if choice.cost == inf else self._build(choice, root.type)
 
@@ -88,55 +65,49 @@ class Selection:
         found = self._best.setdefault(value, {}).get(bits)
         if found is not None:
             return found
-        found, is_final = Choice(value, bits, inf if value.items else 0), True
+        found, is_final = Choice(value, bits, self._prices.shares), True
         written = self._written.get(value, {})
         for source in self._sources(value, bits) if value.items else ():
             direct = self._by_rules(value, source)
             is_final = is_final and direct is not None
             for choice in (written.get(source), direct):
                 if choice and source == bits:
-                    found.offer(choice.cost, *choice.ways)
-                elif choice:
-                    found.offer(choice.cost + self._prices.of_cast(source, bits), Way(None, [choice]))
+                    found.adopt(choice)
+                elif choice and choice.cost < found.cost:
+                    found.offer(self._prices.of_cast(source, bits), Way(None, [choice]))
         if is_final:
             self._best.setdefault(value, {})[bits] = found
         return found
 
     def _sources(self, value: Sum, bits: int) -> list[int]:
-        if bits == 1:
+        """The widths to compute the value in: its own, narrower ones that hold it, and promising wider ones."""
+        if bits == lane(BOOL):
             return [bits]
-        mask, known = (
-            self._widener.ranges.mask(value),
-            {*self._spellings.widths(value), *self._written.get(value, ())},
-        )
+        mask = self._widener.ranges.mask(value)
+        known = {*self._spellings.widths(value), *self._written.get(value, ())}
         narrower = [width for width in WIDTHS if mask & _MASKS[width] and (width < bits or not bits)]
-        known.discard(bits)
-        return [
-            bits,
-            *narrower,
-            *[width for width in (*WIDTHS, 0) if width in known and (width > bits > 0 or not width)],
-        ]
+        wider = [width for width in (*WIDTHS, 0) if bits and width in known and (width > bits or not width)]
+        return [bits, *narrower, *wider]
 
     def _by_rules(self, value: Sum, bits: int) -> Choice | None:
         if (value, bits) in self._direct:
             return self._direct[value, bits]
         self._direct[value, bits] = None
-        found, atom = Choice(value, bits), value.atom
-        if atom and (
-            atom.op is SEALED or (atom.op in SIGNED_WRAPS and 0 < bits <= SIGNED_WRAPS[atom.op].bits)
-        ):
-            inner = self.best(atom.args[0], bits)
-            found.offer(inner.cost, Way(None, [inner]))
+        found, atom = Choice(value, bits, self._prices.shares), value.atom
+        wrapped = SIGNED_WRAPS.get(atom.op) if atom else None
+        if atom and (atom.op is SEALED or (wrapped and 0 < bits <= wrapped.bits)):
+            found.offer(0, Way(None, [self.best(atom.args[0], bits)]))
         elif bits and not (atom and not atom.args):
             for template, values in self._spellings.options(value, bits):
-                cost, operands = self._prices.of_template(template, values), []
+                price, operands = self._prices.of_template(template, values), []
+                if price == inf or price > found.cost:
+                    continue
                 for operand, width in zip(values, template.lanes, strict=True):
-                    if cost > found.cost or cost == inf:
-                        break
                     operands.append(self.best(operand, width))
-                    cost += operands[-1].cost
+                    if price + operands[-1].cost > found.cost:
+                        break
                 else:
-                    found.offer(cost, Way(template, operands))
+                    found.offer(price, Way(template, operands))
         self._direct[value, bits] = found
         return found
 
@@ -145,13 +116,15 @@ class Selection:
         found = self._written.get(value, {}).get(lane(term.type))
         return found if found and found.cost < inf and len(value.items) > 1 else None
 
-    def _write(self, value: Sum, type_: Type, cost: float, way: Way) -> None:
+    def _write(self, value: Sum, type_: Type, price: float, way: Way) -> None:
         """Choices are never changed once others refer to them, so they cannot form a cycle."""
-        by_width = self._written.setdefault(value, {})
-        old = by_width.get(lane(type_))
-        if old is None or cost < old.cost:
-            by_width[lane(type_)] = choice = Choice(value, lane(type_))
-            choice.offer(cost, way)
+        by_width, choice = (
+            self._written.setdefault(value, {}),
+            Choice(value, lane(type_), self._prices.shares),
+        )
+        choice.offer(price, way)
+        if choice.bits not in by_width or choice.cost < by_width[choice.bits].cost:
+            by_width[choice.bits] = choice
             self._best.pop(value, None)
 
     def _can_stand_for_value(self, term: Term) -> bool:
@@ -171,15 +144,12 @@ class Selection:
         """A term of the choice's own width, and of the sign of `liked` if that costs nothing more."""
         if not choice.value.items:
             return constant(choice.value.const, liked)
-        if (choice, liked) not in self._built:
-            way = min(
-                choice.ways,
-                key=lambda way: bool(way.template and way.template.term.type.signed != liked.signed),
-            )
-            self._built[choice, liked] = (
-                self._follow(choice.value, way) if way.template else self._resized(choice, way, liked)
-            )
-        return self._built[choice, liked]
+        key = (choice.value, choice.bits, choice.cost)  # one term serves all users, whatever sign they like
+        if key not in self._built:
+            way = min(choice.ways, key=lambda way: bool(way.template and way.template.signed != liked.signed))
+            term = self._follow(choice.value, way) if way.template else self._resized(choice, way, liked)
+            self._built[key] = term
+        return self._built[key]
 
     def _resized(self, choice: Choice, way: Way, liked: Type) -> Term:
         [source] = way.operands
@@ -207,7 +177,7 @@ class Selection:
                 if not (is_ring and all(ranges.fits(x, node.type) for x in values)):
                     new[node] = _unsigned(node, args)
                     continue
-            new[node] = folded(node.op, args)
+            new[node] = _tidied(folded(node.op, args))
         return new.get(template.term, template.term)
 
     def _in_input_order(self, node: Term, args: list[Term]) -> list[Term]:
@@ -238,15 +208,22 @@ def _unsigned(node: Term, args: list[Term]) -> Term:
     return cast(node.type, folded(op, operands))
 
 
+def _tidied(term: Term) -> Term:
+    """`x + -3` is `x - 3`."""
+    if term.op.plain is ops.ADD and term.args[1].op is ops.CONST and term.type.low < term.args[1].value < 0:
+        return make(ops.SUB, term.args[0], constant(-term.args[1].value, term.type))
+    return term
+
+
 def _as_unsigned(type_: Type) -> Type:
     return shaped(type_.bits, signed=False) or type_
 
 
 def _converted(term: Term, type_: Type) -> Term:
-    """A cast, which takes the place of one to the same width."""
+    """A cast, which takes the place of those that keep all the bits that it keeps."""
     if type_ is BOOL or term.type is type_:
         return term
-    if kind_of(term) == CAST and term.type.bits >= type_.bits > 0:
+    while kind_of(term) == CAST and term.type.bits >= type_.bits > 0:
         term = term.args[0]
     return cast(type_, term)
 

@@ -79,7 +79,7 @@ class Widener:
 
     def __init__(self, store: Store, book: Rulebook, no_overflow: bool = False) -> None:
         self.store, self.book, self.no_overflow = store, book, no_overflow
-        self.ranges = Ranges(book.lemmas)
+        self.ranges = Ranges(store, book.lemmas)
         self.groupings = Groupings(store, self.ranges)
         self.values: dict[Term, Sum] = {}
         self.premises: list[Sum] = []  # the facts, and what must hold for the input to be defined
@@ -140,7 +140,9 @@ class Widener:
         known = dict(zip(names, operands, strict=False))
         value = self.form(wide, known)
         for part in groupings:
-            self.groupings.note(part.op, self.form(part, known), (operands[0], operands[1]))
+            left, right = (self.form(arg, known) for arg in part.args)
+            if right is not store.one or part.op is not ops.MUL:
+                self.groupings.note(part.op, self.form(part, known), (left, right))
         if term.type is BOOL:
             truth = self.ranges.truth(value) if settles else None
             return value if truth is None else store.constant(truth)
@@ -242,8 +244,8 @@ def _low_bits(atom: Atom, modulus: int) -> Sum:
 def _definition(op: Op, are_conditions: tuple[bool, ...]) -> tuple[Term, tuple[Term, ...], list[Term]]:
     """The operator in unbounded arithmetic, its operands' names, and how an intrinsic groups them."""
     if isinstance(op, TypedOp):
-        is_grouping = [t for t in walk(op.wide) if t.args == OPERANDS[:2] and op.kind in INTRINSICS]
-        return op.wide, OPERANDS, is_grouping
+        parts = [t for t in walk(op.wide) if len(t.args) == 2 and t.args[0] is OPERANDS[0]]
+        return op.wide, OPERANDS, parts if op.kind in INTRINSICS else []
     names = tuple(var(name, BOOL if flag else INT) for name, flag in zip("abc", are_conditions, strict=False))
     return make(op, *names), names, []
 
