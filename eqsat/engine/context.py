@@ -12,6 +12,7 @@ from eqsat.engine.points import Points
 from eqsat.terms import ops
 from eqsat.terms.types import BOOL
 
+_REMAINDERS = {dialect.mod for dialect in ops.DIALECTS.values()}
 _MOST_ARM_FACTS = 24  # the innermost ones
 
 
@@ -32,12 +33,14 @@ class Context:
         self.conditions: tuple[Sum, ...] = ()  # of the enclosing arms
         self.own_facts: list[Sum] = []
         self.lets = lets
+        self.congruences: list[tuple[Sum, ...]] = []  # y, t and c, for each own fact `y % t == c`
         self.arms: dict[Sum, Context] = {}
         self.arms_left = 0  # only the root's counts
         self.replacements: dict[Atom, Sum] = {}
         self.alternatives: dict[Atom, list[Sum]] = {}  # sums that are zero, under the atoms they can remove
         self.unfoldings: dict[Atom, Sum] = {}
-        self.explored: set[Sum] = set()  # the alternatives whose atoms the rules should see too
+        # The alternatives whose atoms rules should see too, and whether only the polishing rules should.
+        self.explored: dict[Sum, bool] = {}
         self._given: list[Sum] = []
         self.points_without_facts: Points | None = None
         self.narrow: Callable[[list[Sum]], list[Sum]] = list  # drops facts that cannot matter to the query
@@ -100,7 +103,10 @@ class Context:
             self.own_facts.append(condition)
             atom = condition.atom
             if atom and atom.op is ops.EQ and len(atom.args) == 1:
-                self.give_equality(atom.args[0])
+                self.give_equality(zero := atom.args[0])
+                inner = zero.items[0][0]
+                if len(zero.items) == 1 and inner.op in _REMAINDERS:
+                    self.congruences.append((*inner.args, self.store.constant(-zero.const)))
 
     def give_equality(self, zero: Sum) -> None:
         """Lets extraction use a fact. Trading a variable for a compound atom hardly ever pays."""
@@ -116,8 +122,8 @@ class Context:
             self.replacements.setdefault(atom, right)
             return
         zero = self.store.add(left, right, -1)
-        if stage in ("unfold", "explore"):
-            self.explored.add(zero)
+        if stage in ("unfold", "explore", "regroup"):
+            self.explored.setdefault(zero, stage == "regroup")
         removable = {atom for atom, _ in left.items}
         if atom and stage == "unfold":
             self.unfoldings.setdefault(atom, right)
@@ -129,7 +135,7 @@ class Context:
     def forget(self) -> None:
         """Drops what rules have found, here and in every arm."""
         given, self._given = self._given, []
-        self.replacements, self.alternatives, self.unfoldings, self.explored = {}, {}, {}, set()
+        self.replacements, self.alternatives, self.unfoldings, self.explored = {}, {}, {}, {}
         for zero in given:
             self.give_equality(zero)
         for arm in self.arms.values():

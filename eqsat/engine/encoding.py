@@ -254,8 +254,8 @@ class Encoding:
         samples = 0
         if self._ones and self.problem.points:
             values = self.problem.points[0].of(value)[self._columns]
-            if values.dtype == np.int64:
-                unsigned = int.from_bytes(values.tobytes(), sys.byteorder)
+            if values.dtype == np.int64 or abs(values).max() < _LARGEST_SAMPLE:
+                unsigned = int.from_bytes(values.astype(np.int64, copy=False).tobytes(), sys.byteorder)
                 samples = unsigned - ((unsigned >> _POINT_BITS - 1 & self._ones) << _POINT_BITS)
             else:
                 self._is_steered = False

@@ -24,7 +24,8 @@ class Search:
     """What the passes over one query have in common."""
 
     moves_left: int  # counted in terms of the sums tried
-    reached: dict[tuple[Context, Sum], None] = field(default_factory=dict)  # atoms that exploring rules made
+    # The atoms that it came across in `Context.explored`, and whether they are only to be polished.
+    reached: dict[tuple[Context, Sum], bool] = field(default_factory=dict)
 
 
 class Extraction:
@@ -119,7 +120,7 @@ class Extraction:
                 for move in self._moves(atom) if work > 0 else ():
                     zero = self.settle(move)
                     if move in self._context.explored:
-                        self._reach(zero)
+                        self._reach(zero, self._context.explored[move])
                     times = dict(zero.items).get(atom)
                     if times and not k % times:
                         work -= len(current.items)
@@ -130,10 +131,10 @@ class Extraction:
         self._shared.moves_left -= allowed - work
         return best
 
-    def _reach(self, value: Sum) -> None:
+    def _reach(self, value: Sum, to_polish: bool = False) -> None:
         for atom, _ in value.items:
             if atom.args:
-                self._shared.reached[self._context, atom.alone] = None
+                self._shared.reached.setdefault((self._context, atom.alone), to_polish)
 
     def _other_starts(self, start: Sum) -> list[Sum]:
         """The sum with every unfolding applied, in which digits cancel; and a long one improved atom by atom."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from math import gcd
 
-from eqsat.engine.nodes import Atom, Store, Sum, atoms_within
+from eqsat.engine.nodes import Atom, Store, Sum, atoms_within, content
 from eqsat.engine.normal import Special
 from eqsat.engine.polynomials import Polynomials
 from eqsat.terms.ops import DIVISIONS, OPS, Op
@@ -21,6 +21,16 @@ def _common(store: Store, a: Sum, b: Sum) -> Sum:
     """The terms that both sums have."""
     others = set(b.items)
     return store.ordered_sum([item for item in a.items if item in others], 0)
+
+
+def _alike(store: Store, a: Sum, b: Sum) -> Sum:
+    """1 if the sums have a constant, a term, a factor or an operand in common, and 0 if not."""
+    if not a.items or not b.items:
+        return store.zero
+    first, second = a.items[0][0], b.items[0][0]
+    share_operand = len(a.items) == len(b.items) == 1 and first.op is second.op and {*first.args} & {*second.args}
+    share_term = a.const == b.const != 0 or not set(a.items).isdisjoint(b.items)
+    return store.constant(bool(share_operand or share_term or gcd(content(a), content(b)) > 1))
 
 
 def _offset(store: Store, a: Sum, b: Sum) -> Sum:
@@ -44,6 +54,8 @@ def hint_table(polynomials: Polynomials) -> dict[Op, Special]:
         OPS["quotient"]: lambda value, divisor: polynomials.split(value, divisor)[0],
         OPS["total"]: partial(_total, store),
         OPS["nearest"]: partial(_nearest, store),
+        OPS["alike"]: partial(_alike, store),
+        OPS["positives"]: lambda value: store.constant(sum([k > 0 for _, k in value.items])),
         OPS["offset"]: partial(_offset, store),
         OPS["common"]: partial(_common, store),
         OPS["gcd"]: lambda a, b: store.constant(gcd(a.const, b.const)),

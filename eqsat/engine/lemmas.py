@@ -156,14 +156,13 @@ class _Compiler:
         pivot = self.pivot
         if pivot and pivot.op.commutes and not self.is_forward and {*pivot.args} <= {*variables(*demands)}:
             body.facts.append("(= view 0)")  # swapping the operands would only ask the same again
-        learnt = self._learn() if self.is_forward else None
         asking = body.take() if self.wants else []
         for question in questions:
             self._answer(question)
         self._test()
         if self.tests:
             raise Unsupported("a literal is never given a value")
-        head = learnt or self._conclusion()
+        head = self._learn() if self.is_forward else self._conclusion()
         if self.wants or self.is_forward:
             (self.wants or head).append(f"(set (Spent p {int(self.is_forward)}) 1)")
         self._emit(label(rule.name, number), f"Waiting{number}", asking, head)

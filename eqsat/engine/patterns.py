@@ -39,7 +39,8 @@ def views(store: Store, atom: Atom) -> list[tuple[Sum, ...]]:
     """The ways to read an atom's operands: either order, either sign, or a factor and the rest."""
     args = atom.args
     if atom.op is ops.MUL:
-        return [(args[i], store.product(args[:i] + args[i + 1 :])) for i in range(len(args))]
+        pairs = [(args[i], store.product(args[:i] + args[i + 1 :])) for i in range(len(args))]
+        return [*pairs, *[pair[::-1] for pair in pairs if len(args) > 2]]
     if not atom.op.commutes:
         return [args]
     return [args, args[::-1] if len(args) == 2 else (store.scale(args[0], -1),)]
@@ -101,6 +102,7 @@ class _Compiler:
         self.equations: list[tuple[int, list[_Monomial]]] = []
         self.whole: dict[Term, int] = {}  # the variables that are all of some place
         self.bound: set[Term] = set()
+        self.anchored: set[int] = set()  # the places where an atom was found, so that a variable may be zero
         form = self.polynomials.expand(Normaliser(self.store, {}, {}).form(term))
         atom = form.atom
         if atom and not atom.args:
@@ -164,7 +166,7 @@ class _Compiler:
         rest = [_Monomial(form.const, [], [])] if form.const else []
         picked: list[int] = []
         # Atoms first: they bind variables, and `x * s` reads differently once s is bound.
-        for atom, times in sorted(form.items, key=lambda item: item[0].op is ops.MUL):
+        for atom, times in sorted(form.items, key=lambda item: _turn(item[0])):
             monomial, wanted = self._monomial(atom, times)
             if wanted is None:
                 rest.append(monomial)
@@ -179,6 +181,8 @@ class _Compiler:
             self.pattern.steps.append(partial(_remove, place, picked))
         if place or not self.pattern.partial:
             self.equations.append((place, rest))
+        if picked:
+            self.anchored.add(place)
 
     def _pick(self, place: int) -> tuple[int, int]:
         """Has egglog choose one term of a sum. Returns the places of its atom and of its coefficient."""
@@ -256,7 +260,8 @@ class _Compiler:
                 inner, coefficient = self._pick_late(place)
                 steps.append(partial(_bind_summand, place, unknowns[0], monomial.times, inner, coefficient))
             else:
-                steps.append(partial(_bind_quotient, place, unknowns[0], times, bool(monomials)))
+                must_have_terms = bool(monomials) and place not in self.anchored
+                steps.append(partial(_bind_quotient, place, unknowns[0], times, must_have_terms))
         steps.append(lambda reading: reading.places[place] is not reading.store.zero)
 
     def _pick_late(self, place: int) -> tuple[int, int]:
@@ -272,6 +277,10 @@ class _Compiler:
         self.bound.add(name)
         source = self._pick_late(place)[1] if shared else place
         self.pattern.steps.append(partial(_bind_common_factor, source, name))
+
+
+def _turn(atom: Atom) -> tuple[bool, int]:
+    return atom.op is ops.MUL, -len(atoms_within(atom.alone))
 
 
 def _is_fixed(form: Sum) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from eqsat.engine.claims import Judge
 from eqsat.engine.context import Context, Equality
 from eqsat.engine.matcher import Match
-from eqsat.engine.nodes import NONLINEAR, Sum
+from eqsat.engine.nodes import NONLINEAR, Sum, atoms_within
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.language.rule import Rule
 from eqsat.terms import ops
@@ -62,7 +62,7 @@ class Rewriter:
         for stage in stages:
             found = matcher.found[stage]
             for context, root in roots:
-                for match in found[root]:
+                for match in _with_facts(context, found[root]):
                     if (candidate := self._with_guard(context, match)) is None:
                         continue
                     if candidate.guard.items:
@@ -155,6 +155,19 @@ class Rewriter:
                     self.firings.append(Firing(context, equality, None, None, holds=True))
                     found = True
         return found
+
+
+def _with_facts(context: Context, matches: list[Match]) -> list[Match]:
+    """The matches, where one that needs a congruence stands once for each that shares an atom with it."""
+    found = []
+    for match in matches:
+        if not match.rewrite.congruence:
+            found.append(match)
+            continue
+        for values in [values for place in context.chain for values in place.congruences]:
+            if not set(atoms_within(values[0])).isdisjoint(atoms_within(match.root)):
+                found.append(match.rebound(match.known | dict(zip(match.rewrite.congruence, values, strict=True))))
+    return found
 
 
 def _roots(places: list[Place], visited: set[Place], limit: int) -> list[Place]:

@@ -115,11 +115,13 @@ def _steps(run: Saturation, speller: Speller) -> tuple[Step, ...]:
 @deep_recursion
 def _replay(run: Saturation, prices: Prices, speller: Speller, indices: Iterable[int]) -> Term:
     run.context.forget()
+    run.best = run.root
     firings = [run.rewriter.firings[index] for index in sorted(indices) if run.rewriter.firings[index].holds]
     for firing in firings:
         firing.context.add(firing.equality)
     is_respelled = any([firing.equality.stage == "respell" for firing in firings])
-    return speller.term(run.extract(prices if is_respelled else run.guide), run.query.term.type)
+    run.best = run.extract(run.guide)
+    return speller.term(run.extract(prices) if is_respelled else run.best, run.query.term.type)
 
 
 def _prove(query: Query, workshop: Workshop, search: WitnessSearch) -> Task[Decision]:

@@ -22,6 +22,7 @@ EVERYWHERE = np.ones(POINTS, dtype=bool)
 
 Values = Any  # an array with a value for each point
 
+_ROOMY_BITS = 50  # a product this wide can still be scaled and added in 64 bits
 _POOL = 1 << 14
 _SIZES = np.array((2, 3, 5, 9, 18, 40, 130, 300, 1_100, 2_500, 20_000))
 _NOISE = np.frombuffer(random.Random(0).randbytes(2 * (_POOL + POINTS)), dtype="<u2").astype(np.int64)
@@ -121,7 +122,9 @@ class Samples:
             return _QUICK[op](first, self.of(args[1]))
         operands = [self.of(arg) for arg in args]
         if op is ops.MUL:
-            return reduce(np.multiply, operands if len(operands) < 5 else [x.astype(object) for x in operands])
+            if sum([int(abs(operand).max()).bit_length() for operand in operands]) > _ROOMY_BITS:
+                operands[0] = first.astype(object)
+            return reduce(np.multiply, operands)
         assert op.meaning is not None
         result = op.meaning(_ArrayMath, *operands, *[0] * (op.arity - len(args)))
         return result.astype(bool) if atom.type is BOOL else result

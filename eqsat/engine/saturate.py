@@ -69,19 +69,25 @@ class Saturation:
         """Cheapest first. A step runs only when those before it have nothing new."""
         rewriter = self.rewriter
         best: list[Place] = [(self.context, self.best)]
-        everything = [*best, *self._search.reached]
+        reached = self._search.reached
+        everything = [*best, *[place for place in reached if not reached[place]]]
         yield rewriter.match(("reduce",), everything)
         yield rewriter.resume(everything, thorough=False, nonlinear=False)
         yield rewriter.match(("unfold", "explore"), everything)
         yield rewriter.resume(everything, thorough=False)
-        yield rewriter.match(("prune",), best)
-        yield rewriter.resume(best, thorough=False)
+        conditions = [place for place in reached if place[1].items[0][0].type is BOOL]
+        yield rewriter.match(("prune",), best + conditions)
+        yield rewriter.resume(best + conditions, thorough=False)
         yield rewriter.resume(best, thorough=True)
         if polish:
-            yield rewriter.match(("polish",), best)
+            yield rewriter.match(("polish",), [*best, *filter(reached.get, reached)])
+            yield rewriter.resume(best, thorough=False)
+            yield rewriter.match(("regroup",), best)
 
     def extract(self, prices: Prices) -> Sum:
-        return Extraction(self.context, prices, Search(self.budget.moves)).best(self.root)
+        """The cheaper of what the input and the best term so far come to."""
+        extraction = Extraction(self.context, prices, Search(self.budget.moves))
+        return min([extraction.best(self.root), extraction.best(self.best)], key=prices.of)
 
     def _extract(self) -> None:
         self._search.reached = {}

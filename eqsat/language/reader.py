@@ -9,8 +9,8 @@ from os import PathLike
 from pathlib import Path
 
 from eqsat.errors import EqsatError, SourceError
-from eqsat.language.marks import RULE_CALLS
-from eqsat.language.rule import DEFAULT_STAGE, STAGES, TYPED_STAGES, Rule, conjuncts, is_literal_name
+from eqsat.language.marks import GIVEN, RULE_CALLS
+from eqsat.language.rule import conjuncts, DEFAULT_STAGE, STAGES, TYPED_STAGES, Rule, conjuncts, is_literal_name
 from eqsat.terms.calls import Call
 from eqsat.terms.evaluate import evaluate
 from eqsat.terms.ops import CONST, DEFAULT_DIALECT, DIALECTS, OPS
@@ -100,7 +100,8 @@ def _parse_rule(
     if rhs is not None:
         if "trigger" in parts:
             raise SourceError("only a lemma can have 'for'", line, match.start("trigger"))
-        bound = {*variables(lhs), *filter(is_literal_name, variables(guard))}
+        givens = [part for part in conjuncts(guard) if part.op is GIVEN]
+        bound = {*variables(lhs, *givens), *filter(is_literal_name, variables(guard))}
         for part in ("rhs", "guard"):
             for name in variables(parts.get(part, TRUE)):
                 if name not in bound:
