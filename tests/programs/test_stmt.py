@@ -5,8 +5,12 @@ from textwrap import dedent
 
 import pytest
 
+from eqsat import simplify_many
+from eqsat.api.batch import UnsoundAnswer
 from eqsat.errors import EqsatError
 from eqsat.programs import harvest, optimise
+from eqsat.programs.rewriter import Rewriter
+from eqsat.terms.term import const
 
 
 def opt(text, halide_version=21, **options):
@@ -236,8 +240,6 @@ def test_a_task_that_is_never_started_goes():
 
 
 def test_harvested_cases_carry_the_facts_and_can_be_simplified():
-    from eqsat import simplify_many
-
     cases = harvest(
         text="let p = 0 < n\nfor (x, 0, n) {\n let x = x + 1\n f[select(p, min(x, n), 0)] = 0\n}",
         halide_version=21,
@@ -249,3 +251,9 @@ def test_harvested_cases_carry_the_facts_and_can_be_simplified():
 def test_a_long_chain_of_lets_folds():
     lets = "".join(f"let t{i + 1} = min(t{i}, t{i} + 1)\n" for i in range(2000))
     assert optimise(text=lets + "f[t2000] = 0").text == "f[t0] = 0\n"
+
+
+def test_check_catches_a_wrong_rewrite(monkeypatch):
+    monkeypatch.setattr(Rewriter, "_ask", lambda _, asked: {question: const(0) for question in asked})
+    with pytest.raises(UnsoundAnswer, match="line 2"):
+        opt("\nf[min(x, 3)] = 0")
