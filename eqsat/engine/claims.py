@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from eqsat.engine.budget import Budget
@@ -10,6 +11,7 @@ from eqsat.engine.context import Context
 from eqsat.engine.nodes import Sum, conjuncts
 from eqsat.engine.points import Points
 from eqsat.engine.problems import Problem, congruence, margins
+from eqsat.engine.probes import probes
 from eqsat.engine.relevance import Reach
 from eqsat.engine.samples import how_many
 from eqsat.engine.splits import case_splits
@@ -24,6 +26,8 @@ _CONVINCING_POINTS = 16  # a claim that holds at this many is worth a second try
 _BLIND_SHARE = 4  # with no valid point nothing steers the search, so it gets less budget
 _MOST_ASSUMED = 4
 _GOAL_SHARE = 3
+_PROBES = int(os.environ.get("PB",3))
+_PROBED_AT_ONCE = int(os.environ.get("PS",12))  # a goal this large is probed before its first try
 
 
 class Contradiction(Exception):
@@ -47,6 +51,7 @@ class Judge:
         self._shown: dict[Goal, bool] = {}
         self._lacked_facts: set[Goal] = set()
         self._points: dict[tuple[Context, tuple[Sum, ...]], Points] = {}
+        self._probed: dict[Goal, bool] = {}
         self._doubted: set[Goal] = set()
         self._branches_left = budget.branches
         self._problems_left = budget.problems
@@ -73,10 +78,13 @@ class Judge:
             is_plausible = all([self._points_of(goal).allow(goal.condition) for goal in some if goal.assumed])
             goals.append(some if is_plausible else None)
         needed = list(dict.fromkeys([goal for some in goals for goal in some or ()]))
-        yield from self._attempt([goal for goal in needed if goal not in self._shown], _FIRST_REACH)
+        fresh = [goal for goal in needed if goal not in self._shown]
+        fresh = [goal for goal in fresh if goal.condition.size < _PROBED_AT_ONCE or self._survives_probing(goal)]
+        yield from self._attempt(fresh, _FIRST_REACH)
         if thorough:
             doubts = [goal for goal in needed if not self._shown.get(goal) and (insist or self._is_promising(goal))]
             self._doubted.update(doubts)
+            doubts = [goal for goal in doubts if self._survives_probing(goal)]
             yield from self._attempt([goal for goal in doubts if goal in self._lacked_facts], self._budget.reach)
             yield from self._by_cases([goal for goal in doubts if not self._shown.get(goal)], insist)
         return [some is not None and all([self._shown.get(goal) for goal in some]) for some in goals]
@@ -85,6 +93,14 @@ class Judge:
         """A fresh budget, with more cases, for the goal itself."""
         self._problems_left = self._budget.problems
         self._branches_left = _GOAL_SHARE * self._budget.branches
+
+    def _survives_probing(self, goal: Goal) -> bool:
+        """A look at the goal's edges costs far less than failing to prove it."""
+        if goal not in self._probed:
+            points = self._points_of(goal)
+            moved = islice(probes(points, [goal.condition]), _PROBES if how_many(points.valid) else 0)
+            self._probed[goal] = all(some.allow(goal.condition) for some in moved)
+        return self._probed[goal]
 
     def _is_promising(self, goal: Goal) -> bool:
         return goal not in self._doubted and how_many(self._points_of(goal).valid) >= _CONVINCING_POINTS
@@ -126,7 +142,7 @@ class Judge:
             if problem.contradictory and some[0].context.parent is None and not some[0].assumed:
                 raise Contradiction
             for goal in some:
-                bounds = [problem.lower[margin] for margin in margins(self._workshop.theory, goal.condition)]
+                bounds = [problem.lower.get(margin) for margin in margins(self._workshop.theory, goal.condition)]
                 found = congruence(goal.condition)
                 self._shown[goal] = (
                     problem.contradictory
@@ -139,8 +155,13 @@ class Judge:
         points, budget = self._points_of(goals[0]), self._budget.forms
         if not how_many(points.valid):
             budget //= _BLIND_SHARE
-        sums = [margin for goal in goals for margin in margins(self._workshop.theory, goal.condition)]
-        subjects = sums + [self._workshop.theory.margin(condition) for condition in assumed]
+        theory = self._workshop.theory
+        subjects = [margin for goal in goals for margin in margins(theory, goal.condition)]
+        subjects += [theory.margin(condition) for condition in assumed]
+        # A remainder is far cheaper to find than to bound, so a first try at a large one does only that.
+        put_off = [g for g in goals if reach is _FIRST_REACH and g.condition.size > 3 and congruence(g.condition)]
+        self._lacked_facts.update(put_off)
+        sums = [margin for goal in goals if goal not in put_off for margin in margins(theory, goal.condition)]
         facts, closed, is_partial = self._relevance.pick(subjects, context.facts, reach)
         self._lacked_facts.update(goals if is_partial else ())
         problem = Problem([*assumed, *facts], budget, dict.fromkeys(sums), closed=closed)

@@ -110,8 +110,8 @@ class Points:
         points._best = valid if how_many(valid) else self._best
         return points
 
-    def moved(self, variable: Atom, values: Values) -> Points:
-        points = Points(self.samples.moved(variable, values), self.facts, EVERYWHERE, is_final=True)
+    def moved(self, changes: dict[Atom, Values]) -> Points:
+        points = Points(self.samples.moved(changes), self.facts, EVERYWHERE, is_final=True)
         points._check()
         return points
 

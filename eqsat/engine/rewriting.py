@@ -8,6 +8,7 @@ from eqsat.engine.claims import Judge
 from eqsat.engine.context import Context, Equality
 from eqsat.engine.matcher import Match
 from eqsat.engine.nodes import NONLINEAR, Sum, atoms_within
+from eqsat.engine.problems import congruence
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.language.rule import Rule
 from eqsat.terms import ops
@@ -32,6 +33,11 @@ class _Candidate(NamedTuple):
     context: Context
     match: Match
     guard: Sum
+
+    @property
+    def weight(self) -> int:
+        """How hard the guard looks."""
+        return self.guard.size // 2 if self.guard.size < NONLINEAR and congruence(self.guard) else self.guard.size
 
 
 class Rewriter:
@@ -66,7 +72,7 @@ class Rewriter:
                     if (candidate := self._with_guard(context, match)) is None:
                         continue
                     if candidate.guard.items:
-                        (ready if candidate.guard.size <= _SMALL_GUARD else self._waiting).append(candidate)
+                        (ready if candidate.weight <= _SMALL_GUARD else self._waiting).append(candidate)
                     elif self._fire(*candidate):
                         fired = True
                         if stage == "reduce" and root.atom:
@@ -83,10 +89,10 @@ class Rewriter:
             return False
         alive: set[Place] = set()
         _roots(places, alive, len(places) + self.roots_left + sum(map(len, self._visited.values())))
-        queue[:] = sorted([c for c in queue if (c.context, c.match.root) in alive], key=lambda c: c.guard.size)
-        while queue and (nonlinear or queue[0].guard.size < NONLINEAR):
-            largest = queue[0].guard.size * 3 // 2 + 1
-            count = sum([candidate.guard.size <= largest for candidate in queue])
+        queue[:] = sorted([c for c in queue if (c.context, c.match.root) in alive], key=lambda c: c.weight)
+        while queue and (nonlinear or queue[0].weight < NONLINEAR):
+            largest = queue[0].weight * 3 // 2 + 1
+            count = sum([candidate.weight <= largest for candidate in queue])
             some, queue[:] = queue[:count], queue[count:]
             if (yield from self._decide(some, thorough)):
                 return True

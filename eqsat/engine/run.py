@@ -133,14 +133,18 @@ def _prove(query: Query, workshop: Workshop, search: WitnessSearch) -> Task[Deci
     except TooLarge:
         return Decision(None, "budget")
     try:
-        value = yield from _decide(run, insist=False)
-        if value is None and (witnesses := search.find(query.term, query.facts, moves=0)):
+        atom = goal.atom
+        # An equation between divisions usually rewrites to an identity, and is slow to bound.
+        terms = atom.args[0].items if atom and atom.op in (ops.EQ, ops.NE) else ()
+        is_direct = goal.size < 4 or not any([term.op in ops.DIVISIONS and abs(k) > 1 for term, k in terms])
+        value = (yield from _decide(run, insist=False)) if is_direct else None
+        if not is_direct and _candidates(run):
+            yield from run.saturate(polish=False, rounds=1)
+            value = None if run.best.items else bool(run.best.const)
+        if value is None and (witnesses := search.find(query.term, query.facts)):
             return Decision(None, "minimal", witnesses)
         if value is None and _candidates(run):
             yield from run.saturate(polish=False)
-            value = yield from _decide(run, insist=False)
-        if value is None and (witnesses := search.find(query.term, query.facts)):
-            return Decision(None, "minimal", witnesses)
         if value is None:
             value = yield from _decide(run, insist=True)
         yield from run.judge.check_facts(run.context)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from eqsat.engine.nodes import Atom, Store, Sum
+from eqsat.engine.nodes import Atom, Store, Sum, TooLarge
 from eqsat.engine.theory import margin_name
 from eqsat.terms import ops
 from eqsat.terms.types import BOOL
@@ -23,6 +23,7 @@ EVERYWHERE = np.ones(POINTS, dtype=bool)
 Values = Any  # an array with a value for each point
 
 _ROOMY_BITS = 50  # a product this wide can still be scaled and added in 64 bits
+_MOST_BITS = 1 << 16  # nested squares double a value's length at each level
 _POOL = 1 << 14
 _SIZES = np.array((2, 3, 5, 9, 18, 40, 130, 300, 1_100, 2_500, 20_000))
 _NOISE = np.frombuffer(random.Random(0).randbytes(2 * (_POOL + POINTS)), dtype="<u2").astype(np.int64)
@@ -100,13 +101,13 @@ class Samples:
     def integer(self, variable: Atom) -> Values:
         return draw(variable.rank)
 
-    def moved(self, variable: Atom, values: Values) -> Samples:
-        """The same points, but for the values of one variable."""
+    def moved(self, changes: dict[Atom, Values]) -> Samples:
+        """The same points, but for the values of some variables."""
         twin = Samples(self.store)
         for node, known in self.values.items():
             if isinstance(node, Atom) and not node.args and node.type is not BOOL:
                 twin.values[node] = known
-        twin.values[variable] = values
+        twin.values.update(changes.items())
         return twin
 
     def _atom(self, atom: Atom) -> Values:
@@ -122,7 +123,10 @@ class Samples:
             return _QUICK[op](first, self.of(args[1]))
         operands = [self.of(arg) for arg in args]
         if op is ops.MUL:
-            if sum([int(abs(operand).max()).bit_length() for operand in operands]) > _ROOMY_BITS:
+            bits = sum([int(abs(operand).max()).bit_length() for operand in operands])
+            if bits > _MOST_BITS:
+                raise TooLarge
+            if bits > _ROOMY_BITS:
                 operands[0] = first.astype(object)
             return reduce(np.multiply, operands)
         assert op.meaning is not None

@@ -47,9 +47,9 @@ class Saturation:
         self.guide = workshop.prices("floor", _NOT_FLOOR, 1 / 64)
         workshop.charge("prepare")
 
-    def saturate(self, polish: bool) -> Task[None]:
+    def saturate(self, polish: bool, rounds: int | None = None) -> Task[None]:
         is_extracted = not self.context.alternatives
-        for _ in range(self.budget.rounds):
+        for _ in range(rounds or self.budget.rounds):
             for step in self._steps(polish):
                 if (yield from step) or not is_extracted:
                     break

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from eqsat.engine.facts import Fact, Facts
-from eqsat.engine.nodes import Sum, atoms_within
 from eqsat.engine.premises import root_context
-from eqsat.engine.points import Points
-from eqsat.engine.samples import POINTS, how_many
+from eqsat.engine.probes import probes
 from eqsat.engine.workshop import Workshop
 from eqsat.terms import ops
 from eqsat.terms.evaluate import evaluate_all
@@ -21,11 +18,8 @@ from eqsat.terms.types import BOOL
 Point = dict[str, int]
 Witnesses = dict[str, Point]
 
-_COMPARISONS = (ops.LE, ops.EQ, ops.NE)
-_MOST_MOVES = 24
+_MOST_MOVES = 12
 _POINTS_CHECKED = 3
-_JITTER = np.resize(np.array([0, 0, 1, -1, 0, 2, -2, 0, 5, -5, 30, -30]), POINTS)
-_STRIDES = np.resize(np.array([1, -1, 64, -64, 5_040, -5_040, 1 << 20]), POINTS)
 
 
 class WitnessSearch:
@@ -86,7 +80,7 @@ class WitnessSearch:
         order = walk(goal, *conditions)
         names = [term for term in order if term.op is ops.VAR]
         found: dict[bool, Point] = {}
-        for points in islice(_moves(first, [form, *context.facts]), moves + 1):
+        for points in chain([first], islice(probes(first, [form, *context.facts]), moves)):
             samples = points.samples
             truth = samples.truth(form)
             for value in wanted:
@@ -110,22 +104,3 @@ class WitnessSearch:
 
 def _plain(value: int, name: Term) -> int:
     return bool(value) if name.type is BOOL else int(value)
-
-
-def _moves(points: Points, conditions: list[Sum]) -> Iterator[Points]:
-    """The samples, and then samples moved along one variable at a time to where a comparison changes."""
-    yield points
-    comparisons = [atom for atom in atoms_within(*conditions) if atom.op in _COMPARISONS and len(atom.args) == 1]
-    for _ in range(2):
-        for comparison in comparisons:
-            difference = comparison.args[0]
-            inside = atoms_within(difference)
-            for name in [atom for atom in inside if not atom.args and atom.type is not BOOL]:
-                samples = points.samples
-                start, gap = samples.of(name.alone), samples.of(difference)
-                rise = samples.moved(name, start + _STRIDES).of(difference) - gap
-                step = gap * _STRIDES // (rise + (rise == 0)) * (rise != 0)
-                moved = points.moved(name, start - step + _JITTER)
-                yield moved
-                if how_many(moved.valid) >= how_many(points.valid):
-                    points = moved

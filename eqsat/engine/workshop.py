@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from eqsat.engine.hints import hint_table
 from eqsat.engine.matcher import Matcher, MatchProgram
-from eqsat.engine.nodes import Store
+from eqsat.engine.nodes import Store, Sum
 from eqsat.engine.normal import Normaliser
 from eqsat.engine.polynomials import Polynomials
 from eqsat.engine.prices import Prices
