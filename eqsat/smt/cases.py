@@ -125,9 +125,13 @@ class _Case:
         for variable in variables(term.args[1]):
             if variable.type is not BOOL:
                 self._magnitude(variable)
-        if (dividend, size) not in self._quotients:
-            self._quotients[dividend, size] = self._fresh()
-        quotient = self._quotients[dividend, size]
+        whole = Polynomial()
+        if not size.degree and size.terms:  # so that `(x - 1) / 2` and `(x + 1) / 2` share an unknown
+            whole = Polynomial((monomial, scale // size.terms[0][1]) for monomial, scale in dividend.terms)
+        key = dividend - size * whole, size
+        if key not in self._quotients:
+            self._quotients[key] = self._fresh()
+        quotient = whole + self._quotients[key]
         remainder = dividend - size * quotient
         self.system.not_negative += [
             bound for bound in (remainder, size - remainder - 1) if bound not in self.system.not_negative

@@ -10,14 +10,14 @@ from eqsat.smt.backend import Point, Solution
 from eqsat.smt.encode import Encoding
 from eqsat.smt.formula import all_of, equal, negation
 from eqsat.smt.result import Check, Counterexample, Value, value_at
-from eqsat.smt.solve import smaller, solve
+from eqsat.smt.solve import PATIENT, Effort, smaller, solve
 from eqsat.terms.printer import show
 from eqsat.terms.term import Term, variables
 
 _FEW_FACTS = 50
 
 
-def check_equal(before: Term, after: Term, facts: Iterable[Term] = ()) -> Check:
+def check_equal(before: Term, after: Term, facts: Iterable[Term] = (), effort: Effort = PATIENT) -> Check:
     """Whether `after` is defined and equal to `before` wherever the facts hold and `before` is defined.
 
     A counterexample names only the variables that the facts connect to the two terms.
@@ -30,7 +30,7 @@ def check_equal(before: Term, after: Term, facts: Iterable[Term] = ()) -> Check:
     differs = all_of([left.defined, negation(all_of([right.defined, equal(left.value, right.value)]))])
     for nearby in _ever_more(facts, variables(before, after)):
         failure = all_of([*[encode(fact).holds for fact in nearby], encode.axioms(), differs])
-        found = solve(failure)
+        found = solve(failure, effort)
         if found.status == "unsat":
             return Check("proved", method=found.method)
     # The remaining facts share no variable with these, but if they cannot hold there is nothing to refute.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, count
@@ -16,9 +16,10 @@ from eqsat.terms import ops
 from eqsat.terms.evaluate import evaluate
 from eqsat.terms.term import Term, const, count_operators, make, substitute, var, variables, walk
 from eqsat.terms.types import INT
+from eqsat.workbench.fewest import fewest
 
 MAX_SUBTERMS = 150  # in a pattern that is still to be cut
-_POINTS, _FEW_FACTS = 60, 4
+_POINTS, _SMALL = 60, 40
 WILDCARDS = "xyzwuv"  # Halide's
 
 
@@ -100,21 +101,12 @@ def _fewest(rule: Rule, conditions: list[Term]) -> Rule:
     """The rule under a minimal guard out of `conditions`, which suffice. Earlier ones are preferred."""
     # Most subsets do not suffice, which is slow to show and need not be shown.
     easy = is_valid(replace(rule, guard=all_of(conditions)), GLANCE)
-    effort = GLANCE if easy or len(conditions) > _FEW_FACTS else BRIEF
+    effort = GLANCE if easy or len(walk(rule.lhs, *conditions)) > _SMALL else BRIEF
 
     def suffice(some: list[Term]) -> bool:
         return is_valid(replace(rule, guard=all_of(some)), effort)
 
-    return replace(rule, guard=all_of([] if suffice([]) else _needed([], conditions, suffice)))
-
-
-def _needed(kept: list[Term], items: list[Term], suffice: Callable[[list[Term]], bool]) -> list[Term]:
-    """Junker's QuickXplain: the items that `kept`, which does not suffice, needs besides."""
-    if len(items) <= 1:
-        return items
-    first, second = items[: len(items) // 2], items[len(items) // 2 :]
-    second = [] if suffice(kept + first) else _needed(kept + first, second, suffice)
-    return ([] if second and suffice(kept + second) else _needed(kept + second, first, suffice)) + second
+    return replace(rule, guard=all_of(fewest(conditions, suffice)))
 
 
 def smallest(rule: Rule) -> Rule | None:

@@ -42,6 +42,12 @@ def test_many_facts():
     assert check("a7 + 1 < b7", "true", *unrelated).counterexample.point.keys() == {"a7", "b7"}
 
 
+def test_quotients_that_differ_by_a_constant_inside_a_product():
+    area, same = "((h - 1) / 2 + 1) * ((w - 1) / 2 + 1)", "(h + 1) / 2 * ((w + 1) / 2)"
+    assert check(f"({area} * 8 + 31) / 32", f"({same} + 3) / 4").status == "proved"
+    assert check(f"x % ({area})", f"x % ({same})").status == "proved"
+
+
 def test_a_deep_term():
     assert check("x" + " + 1" * 5000, "x + 5000").status == "proved"
 
