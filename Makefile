@@ -6,11 +6,12 @@
 # PY=path/to/python       use this environment as it is, and install nothing
 # CASES="a.jsonl ..."     case files for the studies, besides the bundled corpora
 # FLAGS="--sample 20"     options for the studies
+# FUZZ="--seconds 600"    options for the fuzzer
 # HALIDE_SOURCE=folder    a checkout of Halide 21, whose rules the audit reads
 
 PYTHON ?= python3
 STUDIES := headline facts peers effort ablation extraction scaling calls
-SOUNDNESS := audit mutants proofs fuzz
+SOUNDNESS := intrinsics audit mutants proofs fuzz fuzz-fixed-point
 
 ifdef PY
 needs =
@@ -67,7 +68,13 @@ mutants: $(call needs,results)
 	$(RUN) verify.mutate
 
 fuzz: $(call needs,results)
-	$(RUN) verify.fuzz
+	$(RUN) verify.fuzz $(FUZZ)
+
+fuzz-fixed-point: $(call needs,results)
+	$(RUN) verify.fuzz_fixed_point
+
+intrinsics: $(call needs,results)
+	$(RUN) verify.audit_intrinsics
 
 audit: $(call needs,results)
 ifdef HALIDE_SOURCE

@@ -23,8 +23,9 @@ def check_result(query: Query, result: Term) -> str:
     if known := _memory().execute("SELECT status FROM checks WHERE claim = ?", [key]).fetchone():
         return str(known[0])
     from eqsat.smt.check import check_equal
+    from eqsat.smt.solve import BRIEF
 
-    status = check_equal(query.term, result, facts).status
+    status = check_equal(query.term, result, facts, BRIEF).status  # a patient search takes seconds to give up
     with suppress(sqlite3.Error):
         _memory().execute("INSERT OR REPLACE INTO checks VALUES (?, ?)", [key, status])
     return status

@@ -38,6 +38,45 @@ def programs(page: Page) -> None:
         page.frame(nests, "Each nest")
 
 
+def fixed_point(page: Page) -> None:
+    if (table := page.read("fixed_point")) is None:
+        return
+    page.section("Fixed-point kernels", "experiments.study_fixed_point", "fixed_point")
+    page.say(
+        f"""Each kernel is lifted by eqsat and by Halide, and both results are priced by the generic
+        target's table. A round trip lifts a kernel and lowers it again. A batch lifts in
+        {number(table["generic_ms_per_kernel"].iloc[0])} ms a kernel."""
+    )
+    gain = table["halide_cost"] - table["generic_cost"]
+    columns = {
+        "kernels": 1,
+        "cost in": table["input_cost"],
+        "Halide's cost": table["halide_cost"],
+        "eqsat's cost": table["generic_cost"],
+        "eqsat cheaper": gain > 0,
+        "eqsat dearer": gain < 0,
+        "round trips that agree": table["all_agree"],
+        "proved by Z3": table["round_trip_z3"] == "proved",
+    }
+    forms = (table["variant"] > 0).map({False: "as written", True: "regrouped"}).rename("form")
+    page.frame(pd.DataFrame(columns).groupby(forms).sum().reset_index())
+
+
+def intrinsics(page: Page) -> None:
+    if (table := page.read("halide_intrinsics")) is None:
+        return
+    page.section("Halide's fixed-point patterns", "verify.audit_intrinsics", "halide_intrinsics")
+    refuted = table["refuted"] > 0
+    undecided = (table["unknown"] > 0) & ~refuted
+    page.say(
+        f"""Of {len(table)} patterns restated from Halide's intrinsic finder,
+        {(~refuted & ~undecided).sum()} are proved at every type, {refuted.sum()} are refuted at some type,
+        and {undecided.sum()} are undecided at some type."""
+    )
+    if refuted.any():
+        page.frame(table[refuted][["pattern", "fault", "instance", "counterexample"]], "The refuted patterns")
+
+
 def speed(page: Page) -> None:
     if (table := page.read("speed")) is None:
         return
@@ -89,6 +128,12 @@ _PLAIN = (
         "The public API against the evaluator, and the readers against damaged text.",
     ),
     (
+        "fuzz_fixed_point",
+        "Fuzzing at fixed widths",
+        "verify.fuzz_fixed_point",
+        "Lifting, lowering and typed queries against the evaluator.",
+    ),
+    (
         "halide_audit",
         "Halide's own rules",
         "verify.audit_halide",
@@ -111,4 +156,4 @@ def the_rest(page: Page) -> None:
             page.frame(table, "The table" * (len(table) > _LONG))
 
 
-SECTIONS = (programs, speed, proofs, the_rest)
+SECTIONS = (programs, fixed_point, speed, proofs, intrinsics, the_rest)
