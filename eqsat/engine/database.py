@@ -1,15 +1,36 @@
-"""One egglog instance, with rows going in and out through files: ten times faster than program text."""
+"""One egglog instance, with rows going in through a file: ten times faster than program text."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from tempfile import NamedTemporaryFile
 from time import process_time
-from typing import Any
+from typing import IO, Any
 
 from eqsat.engine.query import Profile
 
-_MOST_STALE_ROWS = 3_000
+_MOST_STALE_ROWS = 2_000
+
+
+class Scratch:
+    """The file that rows reach egglog through. It is made when first needed, and reused."""
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] | None = None
+
+    def holding(self, text: str) -> str:
+        """The file's path, once it holds just this text."""
+        if self._file is None:
+            self._file = NamedTemporaryFile(prefix="eqsat-", delete=False)  # noqa: SIM115
+        self._file.seek(0)
+        self._file.truncate(self._file.write(text.encode()))
+        return self._file.name
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+            os.unlink(self._file.name)
 
 
 class Database:
@@ -34,32 +55,27 @@ class Database:
             self._rows = 0
         return is_stale
 
-    def exchange(self, folder: str, rows: Sequence[str], schedule: str, profile: Profile | None) -> list[str]:
+    def exchange(self, scratch: Scratch, rows: Sequence[str], schedule: str, profile: Profile | None) -> list[str]:
         """Inserts tab-separated rows into `Row`, runs the schedule, and takes the output table's rows, as CSV."""
-        bindings, path = self._bindings, os.path.join(folder, "rows")
-        span = bindings.RustSpan("eqsat", 0, 0)
-        with open(path, "wb", buffering=0) as file:
-            file.write("\n".join(rows).encode())
-        self._egraph.run_program(bindings.Input(span, "Row", path))
+        bindings, span = self._bindings, self._bindings.RustSpan("eqsat", 0, 0)
+        self._egraph.run_program(bindings.Input(span, "Row", scratch.holding("\n".join(rows))))
         self._rows += len(rows)
-        os.unlink(path)
         started = process_time()
         outputs = self._run(schedule)
         if profile is not None:
             _record([output.report for output in outputs], process_time() - started, profile)
-        csv = bindings.CSVPrintFunctionMode()
-        self._egraph.run_program(bindings.PrintFunction(span, self._output, None, path, csv))
-        with open(path, "rb", buffering=0) as file:
-            lines = file.read().decode().split()
-        os.unlink(path)
-        if lines:
-            self._run("(run forget 1)")
-        return lines
+        printing = bindings.PrintFunction(span, self._output, None, None, bindings.CSVPrintFunctionMode())
+        [table] = self._egraph.run_program(printing)
+        self._run("(run forget 1)")
+        return str(table).split()
 
     def _run(self, program: str) -> Any:
-        if program not in self._parsed:
-            self._parsed[program] = self._egraph.parse_program(program)
-        return self._egraph.run_program(*self._parsed[program])
+        commands = []
+        for line in program.split("\n"):
+            if line not in self._parsed:
+                self._parsed[line] = self._egraph.parse_program(line)
+            commands += self._parsed[line]
+        return self._egraph.run_program(*commands)
 
 
 def rule_text(body: Iterable[str], head: Iterable[str], ruleset: str, name: str = "") -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from eqsat.engine import monotone
 from eqsat.engine.constants import evaluator, is_constant
-from eqsat.engine.database import Database, label, rule_text
+from eqsat.engine.database import Database, Scratch, label, rule_text
 from eqsat.engine.nodes import AS_FLOOR, Atom, Sum
 from eqsat.engine.normal import Normaliser, Special
 from eqsat.engine.patterns import MOST_CHOICES, Unmatchable, compile_pattern, kind, views
@@ -14,7 +14,7 @@ from eqsat.engine.polynomials import Polynomials
 from eqsat.engine.query import Profile
 from eqsat.errors import EqsatError
 from eqsat.language import marks
-from eqsat.language.rule import STAGES, Rule, conjuncts
+from eqsat.language.rule import DEFAULT_STAGE, STAGES, Rule, conjuncts
 from eqsat.terms import ops
 from eqsat.terms.ops import Op
 from eqsat.terms.term import Term, variables, walk
@@ -104,7 +104,7 @@ class MatchProgram:
     def _program(self) -> Iterable[str]:
         yield "(relation Row (i64 i64 i64 i64 i64 i64))"
         yield "(function Match (i64 i64) i64 :merge old)"
-        yield from (f"(ruleset {name})" for name in ("spread", "match", "forget"))
+        yield from (f"(ruleset {name})" for name in ("spread", "forget"))
         yield rule_text(["(= x (Match a b))"], ["(delete (Match a b))"], "forget")
         # All rows arrive in one table. Spread out, they wake only the rules that can use them.
         widths = {"Literal": (_LITERAL, 1), "Summand": (_SUMMAND, 3), "Within": (_WITHIN, 4)}
@@ -115,14 +115,19 @@ class MatchProgram:
         for name, (code, width) in widths.items():
             yield f"(relation {name} ({'i64 ' * width}))"
             yield rule_text([f"(Row {code} a b c d e)"], [f"({name} {' '.join('abcde'[:width])})"], "spread")
+        # A rule runs only when a root of its kind is asked about, and never sees the same root twice.
+        for code in [code for roots in self.roots.values() for code in roots.values()]:
+            yield f"(ruleset match{code})"
+            yield rule_text([f"(Root{code} s)"], [f"(delete (Root{code} s))"], f"match{code}")
         for number, rewrite in enumerate(self.rewrites):
             rule, pattern = rewrite.rule, rewrite.pattern
             packed = "0"
             for choice in reversed(pattern.choices):
                 packed = choice if packed == "0" else f"(+ {choice} (* {packed} {_CHOICE_BASE}))"
-            body = [f"(Root{self.roots[rule.stage][pattern.root]} s0)", *pattern.query]
+            code = self.roots[rule.stage][pattern.root]
+            body = [f"(Root{code} s0)", *pattern.query]
             head = f"(set (Match (+ {number} (* s0 {len(self.rewrites)})) {packed}) 0)"
-            yield rule_text(body, [head], "match", label(rule.name, number))
+            yield rule_text(body, [head], f"match{code}", label(rule.name, number))
 
 
 class Matcher:
@@ -138,6 +143,7 @@ class Matcher:
         self._opened: set[Sum] = set()
         self._asked: dict[int, Sum] = {}
         self.pending: set[Sum] = set()
+        self._codes: set[int] = set()
         self._rows: list[str] = []
         self._is_first_run = True
         self._kinds: dict[tuple[object, ...], str] = {}
@@ -159,7 +165,7 @@ class Matcher:
             names = ["sum", "any_int"] if len(root.items) > 1 else ["sum"]
         else:
             names = [f"any_{atom.type}", *self._tables(atom)]
-            if atom.args and atom.type is not BOOL:
+            if atom.args and atom.type is not BOOL and stage == DEFAULT_STAGE:
                 names.append("sum")
             if monotone.monotone_operands(atom):
                 names.append("monotone")
@@ -168,18 +174,18 @@ class Matcher:
                 number = self._id(root)
                 self._asked[number] = root
                 self.pending.add(root)
+                self._codes.add(roots[name])
                 self._rows.append(f"{roots[name]}\t{number}\t0\t0\t0\t0")
                 if stage in self.program.stages_with_holes:
                     self._open_holes(root)
 
-    def run(self, folder: str, profile: Profile | None) -> None:
+    def run(self, scratch: Scratch, profile: Profile | None) -> None:
         program = self.program
         if self._is_first_run:  # later runs refer to the rows of earlier ones
             program.database.clear_if_stale()
             self._is_first_run = False
-        lines = program.database.exchange(
-            folder, self._rows, "(run spread 1) (run match 1)", profile
-        )
+        schedule = "\n".join(["(run spread 1)", *[f"(run match{code} 1)" for code in self._codes]])
+        lines = program.database.exchange(scratch, self._rows, schedule, profile)
         rewrites, store = program.rewrites, self.polynomials.store
         # Sorted, because egglog's order depends on what else is in the batch.
         for key, packed in sorted([(int(row[1]), int(row[2])) for line in lines if (row := line.split(","))]):
@@ -201,7 +207,7 @@ class Matcher:
                 )
                 match.rewrite, match.root = rewrite, root
                 self.found[rewrite.rule.stage][root].append(match)
-        self._rows, self._asked, self.pending = [], {}, set()
+        self._rows, self._asked, self.pending, self._codes = [], {}, set(), set()
 
     def _tables(self, atom: Atom) -> list[str]:
         key = (atom.op, atom.type, len(atom.args))

@@ -6,7 +6,7 @@ from eqsat.engine.nodes import NONLINEAR, Atom, Store, Sum
 from eqsat.terms import ops
 
 _LARGEST = 64  # each choice costs a copy of the sum
-_MOST_CHOICES = 16  # the outermost ones
+_MOST_CHOICES = 24  # the outermost ones
 
 Choice = tuple[Atom, bool]  # a min or max, and whether the sum rises with it
 
@@ -20,8 +20,12 @@ def monotone_operands(atom: Atom) -> tuple[Sum, ...]:
     return ()
 
 
+def is_searchable(value: Sum) -> bool:
+    return sum(divmod(value.size, NONLINEAR)) <= _LARGEST
+
+
 def choices(value: Sum) -> list[Choice]:
-    if value.size % NONLINEAR > _LARGEST or value.size > _LARGEST * NONLINEAR:
+    if not is_searchable(value):
         return []
     found: dict[Choice, None] = {}
     queue = [(value, True)]
@@ -39,7 +43,7 @@ def replace(store: Store, value: Sum, choice: Choice, new: Sum) -> Sum:
     done: dict[Choice, Sum] = {choice: new}
 
     def in_sum(part: Sum, rises: bool) -> Sum:
-        parts = [(in_atom(atom, rises == (k > 0)) if atom.args else atom.alone, k) for atom, k in part.items]
+        parts = [(in_atom(atom, rises == (k > 0)) if atom.size >= choice[0].size else atom.alone, k) for atom, k in part.items]
         same = all([changed is atom.alone for (changed, _), (atom, _) in zip(parts, part.items, strict=True)])
         return part if same else store.combine(parts, part.const)
 

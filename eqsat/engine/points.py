@@ -92,6 +92,8 @@ class Points:
     def __init__(self, samples: Samples, facts: Sequence[Sum], valid: Values, is_final: bool) -> None:
         self.samples, self.facts, self.valid = samples, facts, valid
         self._is_final = is_final
+        self._refuted: set[Sum] = set()
+        self._varying: set[Sum] = set()
         self._order: list[Atom] | None = None  # None while the samples were drawn for other facts
         self._best = valid  # if no point is valid, those that meet the most facts
 
@@ -117,18 +119,23 @@ class Points:
 
     def allow(self, claim: Sum) -> bool:
         """Whether the claim holds at every valid point."""
-        while not how_many(self.samples.truth(claim) < self.valid):
+        while claim not in self._refuted and not how_many(self.samples.truth(claim) < self.valid):
             if not self.improve():
                 return True
+        self._refuted.add(claim)
         return False
 
     def only_value(self, value: Sum) -> int | None:
         """The value that a sum has at every valid point, if it has but one."""
-        while True:
+        while value not in self._varying:
             values = self.samples.of(value)[self._best]
-            varies = how_many(values != values[0])
-            if (varies and self._best is self.valid) or not self.improve():
-                return None if varies else int(values[0])
+            first = values[0]
+            varies = values[-1] != first or how_many(values != first)
+            if varies and self._best is self.valid:
+                self._varying.add(value)
+            elif not self.improve():
+                return None if varies else int(first)
+        return None
 
     def improve(self) -> bool:
         """Looks harder for valid points if there are few. Returns whether it did."""

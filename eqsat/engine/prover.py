@@ -12,7 +12,7 @@ from decimal import Decimal
 from enum import IntEnum
 
 from eqsat.engine.arithmetic import ZERO
-from eqsat.engine.database import Database, rule_text
+from eqsat.engine.database import Database, Scratch, rule_text
 from eqsat.engine.lemmas import AtomTable, compile_lemma, leading_slot
 from eqsat.engine.query import Profile
 from eqsat.language.rule import Rule
@@ -96,7 +96,7 @@ class Prover:
         self._database: Database | None = None
         self._slots_loaded = 0
 
-    def run(self, rows: list[str], slots: int, folder: str, profile: Profile | None) -> dict[int, int]:
+    def run(self, rows: list[str], slots: int, scratch: Scratch, profile: Profile | None) -> dict[int, int]:
         """The answers, by their questions' numbers. A contradictory problem answers under its own number."""
         if self._database is None:
             self._database = Database(self._program(), "Answer")
@@ -105,7 +105,7 @@ class Prover:
         for index in range(self._slots_loaded, slots):
             rows.append(f"{Row.SLOT:d}\t0\t{index * self.width}" + "\t0" * COLUMNS)
         self._slots_loaded = max(slots, self._slots_loaded)
-        lines = self._database.exchange(folder, rows, _SCHEDULE, profile)
+        lines = self._database.exchange(scratch, rows, _SCHEDULE, profile)
         return {int(row[1]): int(Decimal(row[2].strip('"'))) for line in lines if (row := line.split(","))}
 
     def _program(self) -> Iterator[str]:

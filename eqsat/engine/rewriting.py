@@ -7,6 +7,7 @@ from typing import NamedTuple
 from eqsat.engine.claims import Judge
 from eqsat.engine.context import Context, Equality
 from eqsat.engine.matcher import Match
+from eqsat.engine.monotone import is_searchable, monotone_operands
 from eqsat.engine.nodes import NONLINEAR, Sum, atoms_within
 from eqsat.engine.problems import congruence
 from eqsat.engine.workshop import Task, Workshop
@@ -59,7 +60,11 @@ class Rewriter:
         if not roots:
             return False
         self.roots_left -= len(roots)
+        if stages == ("prune",):
+            roots = _outermost(roots)
         is_ready = matcher.request_all(stages, [root for _, root in roots])
+        if not is_ready and workshop.is_small and "explore" in stages:  # one egglog run instead of several
+            matcher.request_all(("prune", "polish", "regroup"), [root for _, root in roots])
         workshop.charge("match")
         if not is_ready:
             yield ()
@@ -68,7 +73,7 @@ class Rewriter:
         for stage in stages:
             found = matcher.found[stage]
             for context, root in roots:
-                for match in _with_facts(context, found[root]):
+                for match in _with_facts(context, found[root]) if found[root] else ():
                     if (candidate := self._with_guard(context, match)) is None:
                         continue
                     if candidate.guard.items:
@@ -161,6 +166,19 @@ class Rewriter:
                     self.firings.append(Firing(context, equality, None, None, holds=True))
                     found = True
         return found
+
+
+def _outermost(roots: list[Place]) -> list[Place]:
+    """The atoms that are not an operand of one that pruning looks through. It sees the most from outside."""
+    atoms = [(context, atom) for context, root in roots if (atom := root.atom)]
+    inner = {
+        (context, term)
+        for context, atom in atoms
+        if is_searchable(atom.alone)
+        for operand in monotone_operands(atom)
+        for term, _ in operand.items
+    }
+    return [(context, atom.alone) for context, atom in atoms if (context, atom) not in inner]
 
 
 def _with_facts(context: Context, matches: list[Match]) -> list[Match]:

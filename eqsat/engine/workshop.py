@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Generator, Iterable, Sequence
 from functools import lru_cache
-from tempfile import TemporaryDirectory
+from contextlib import closing
 from time import process_time
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from eqsat.engine.nodes import Store, Sum
 from eqsat.engine.normal import Normaliser
 from eqsat.engine.polynomials import Polynomials
 from eqsat.engine.prices import Prices
+from eqsat.engine.database import Scratch
 from eqsat.engine.encoding import Encoding, TooNarrow
 from eqsat.engine.problems import Problem
 from eqsat.engine.prover import Prover
@@ -26,6 +27,7 @@ from eqsat.engine.theory import TermLemma, Theory
 from eqsat.language.rule import Rule
 from eqsat.terms.ops import DIALECTS, Op
 
+_FEW_TASKS = 4
 _WIDTHS = (48, 128, 512)
 _ROWS_AT_ONCE = 4_000  # larger prover runs fall out of the processor's cache
 
@@ -84,6 +86,7 @@ class Workshop:
         self.opened: dict[Sum, Opened] = {}
         self._prices: dict[tuple[object, ...], Prices] = {}
         self._clock = process_time()
+        self.is_small = False  # whether each egglog run costs more than what it finds
 
     def prices(self, dialect: str, surcharged: frozenset[Op], surcharge: float) -> Prices:
         key = (dialect, surcharged, surcharge)
@@ -104,7 +107,8 @@ class Workshop:
         """Runs the tasks in step, so that each egglog run serves all that are waiting."""
         results: dict[int, Result] = {}
         waiting = list(enumerate(tasks))
-        with TemporaryDirectory(prefix="eqsat-") as folder:
+        self.is_small = len(waiting) <= _FEW_TASKS
+        with closing(Scratch()) as scratch:
             while waiting:
                 problems: list[Problem] = []
                 for index, task in waiting:
@@ -114,13 +118,13 @@ class Workshop:
                         results[index] = end.value
                 waiting = [entry for entry in waiting if entry[0] not in results]
                 if self.matcher.pending:
-                    self.matcher.run(folder, self.config.profile)
+                    self.matcher.run(scratch, self.config.profile)
                     self.charge("match")
-                self._solve(problems, folder)
+                self._solve(problems, scratch)
                 self.charge("decide")
         return [results[index] for index in range(len(results))]
 
-    def _solve(self, problems: list[Problem], folder: str) -> None:
+    def _solve(self, problems: list[Problem], scratch: Scratch) -> None:
         for width in _WIDTHS:
             if not problems:
                 return
@@ -134,7 +138,7 @@ class Workshop:
                 except TooNarrow:
                     too_wide.append(problem)
                 if encodings and (len(rows) > _ROWS_AT_ONCE or problem is problems[-1]):
-                    answers = prover.run(rows, max(e.slots for e in encodings), folder, self.config.profile)
+                    answers = prover.run(rows, max(e.slots for e in encodings), scratch, self.config.profile)
                     for encoding in encodings:
                         encoding.read(answers)
                     encodings, rows = [], []
