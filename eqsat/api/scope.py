@@ -17,7 +17,7 @@ from eqsat.terms import ops
 from eqsat.terms.ops import DEFAULT_DIALECT, dialect_named
 from eqsat.terms.parser import parse
 from eqsat.terms.term import Term, const, make, variables
-from eqsat.terms.types import BOOL, INT, Type, type_named
+from eqsat.terms.types import BOOL, INT, Type, type_named, widths_in_use
 
 Source = str | Expr | Term | int
 Case = Source | Mapping[str, Any] | Query
@@ -102,6 +102,10 @@ class Scope:
         if isinstance(source, str):
             return parse(source, self.dialect, self.types, expect=expect)
         term = as_term(source)
+        if widths_in_use():
+            from eqsat.terms.typed import as_declared
+
+            term = as_declared(term, self.types, expect)
         if expect and term.type is not expect:
             raise EqsatError(f"the expression must be {expect}, not {term.type}")
         return term

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
 from eqsat.engine.relevance import Reach
@@ -34,7 +33,7 @@ class Budget(NamedTuple):
 BUDGETS = (
     Budget(3, 400, 2_000, 8, 6, Reach(6, 2), 100, 4, 0),
     Budget(12, 800, 5_000, 16, 12, Reach(12, 3), 300, 12, 0),
-    Budget(40, 2_000, 20_000, 48, 24, Reach(int(os.environ.get("A2",32)), int(os.environ.get("D2",5))), int(os.environ.get("F",1000)), int(os.environ.get("PR",64)), int(os.environ.get("B",12))),
+    Budget(40, 2_000, 20_000, 48, 24, Reach(32, 5), 1000, 64, 12),
     Budget(64, 4_000, 60_000, 128, 48, Reach(64, 8), 2_000, 128, 48),
     Budget(96, 8_000, 200_000, 512, 96, Reach(128, 12), 4_000, 256, 128),
 )

@@ -10,24 +10,23 @@ from eqsat.engine.budget import Budget
 from eqsat.engine.context import Context
 from eqsat.engine.nodes import Sum, conjuncts
 from eqsat.engine.points import Points
-from eqsat.engine.problems import Problem, congruence, margins
 from eqsat.engine.probes import probes
+from eqsat.engine.problems import Problem, congruence, margins
 from eqsat.engine.relevance import Reach
 from eqsat.engine.samples import how_many
 from eqsat.engine.splits import case_splits
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.terms import ops
 
-import os
-_FIRST_REACH = Reach(atoms=int(os.environ.get("A1",6)), depth=int(os.environ.get("D1",2)))
-_CASE_REACH = Reach(atoms=int(os.environ.get("A3",12)), depth=int(os.environ.get("D3",4)))
+_FIRST_REACH = Reach(atoms=6, depth=2)
+_CASE_REACH = Reach(atoms=12, depth=4)
 _QUESTIONS_PER_PROBLEM = 48
 _CONVINCING_POINTS = 16  # a claim that holds at this many is worth a second try
 _BLIND_SHARE = 4  # with no valid point nothing steers the search, so it gets less budget
 _MOST_ASSUMED = 4
 _GOAL_SHARE = 3
-_PROBES = int(os.environ.get("PB",3))
-_PROBED_AT_ONCE = int(os.environ.get("PS",12))  # a goal this large is probed before its first try
+_PROBES = 3
+_PROBED_AT_ONCE = 8  # a goal this large is probed before its first try
 
 
 class Contradiction(Exception):
@@ -70,7 +69,9 @@ class Judge:
             if problem.contradictory:
                 raise Contradiction
 
-    def decide(self, claims: Sequence[tuple[Context, Sum]], thorough: bool, insist: bool = False) -> Task[list[bool]]:
+    def decide(
+        self, claims: Sequence[tuple[Context, Sum]], thorough: bool, insist: bool = False
+    ) -> Task[list[bool]]:
         """Whether each claim is proved. To insist is to go on where few samples, or none, support it."""
         goals: list[list[Goal] | None] = []
         for context, claim in claims:
@@ -79,13 +80,19 @@ class Judge:
             goals.append(some if is_plausible else None)
         needed = list(dict.fromkeys([goal for some in goals for goal in some or ()]))
         fresh = [goal for goal in needed if goal not in self._shown]
-        fresh = [goal for goal in fresh if goal.condition.size < _PROBED_AT_ONCE or self._survives_probing(goal)]
+        fresh = [
+            goal for goal in fresh if goal.condition.size < _PROBED_AT_ONCE or self._survives_probing(goal)
+        ]
         yield from self._attempt(fresh, _FIRST_REACH)
         if thorough:
-            doubts = [goal for goal in needed if not self._shown.get(goal) and (insist or self._is_promising(goal))]
+            doubts = [
+                goal for goal in needed if not self._shown.get(goal) and (insist or self._is_promising(goal))
+            ]
             self._doubted.update(doubts)
             doubts = [goal for goal in doubts if self._survives_probing(goal)]
-            yield from self._attempt([goal for goal in doubts if goal in self._lacked_facts], self._budget.reach)
+            yield from self._attempt(
+                [goal for goal in doubts if goal in self._lacked_facts], self._budget.reach
+            )
             yield from self._by_cases([goal for goal in doubts if not self._shown.get(goal)], insist)
         return [some is not None and all([self._shown.get(goal) for goal in some]) for some in goals]
 
@@ -103,7 +110,11 @@ class Judge:
         return self._probed[goal]
 
     def _is_promising(self, goal: Goal) -> bool:
-        return goal not in self._doubted and how_many(self._points_of(goal).valid) >= _CONVINCING_POINTS
+        """Whether many points bear the goal out, or none that meet the query's facts could be found to ask."""
+        is_untested = not how_many(goal.context.root.points.valid)
+        return goal not in self._doubted and (
+            is_untested or how_many(self._points_of(goal).valid) >= _CONVINCING_POINTS
+        )
 
     def _goals(self, context: Context, assumed: tuple[Sum, ...], claim: Sum) -> list[Goal]:
         """Each side of `&&` is a goal, and the right side of `||` is one that may assume the left false."""
@@ -131,7 +142,9 @@ class Judge:
         for goal in goals:
             groups.setdefault(goal[:2], []).append(goal)
         step = _QUESTIONS_PER_PROBLEM
-        shares = [group[start : start + step] for group in groups.values() for start in range(0, len(group), step)]
+        shares = [
+            group[start : start + step] for group in groups.values() for start in range(0, len(group), step)
+        ]
         self.is_spent |= len(shares) > self._problems_left
         del shares[self._problems_left :]
         self._problems_left -= len(shares)
@@ -142,7 +155,9 @@ class Judge:
             if problem.contradictory and some[0].context.parent is None and not some[0].assumed:
                 raise Contradiction
             for goal in some:
-                bounds = [problem.lower.get(margin) for margin in margins(self._workshop.theory, goal.condition)]
+                bounds = [
+                    problem.lower.get(margin) for margin in margins(self._workshop.theory, goal.condition)
+                ]
                 found = congruence(goal.condition)
                 self._shown[goal] = (
                     problem.contradictory
@@ -159,7 +174,9 @@ class Judge:
         subjects = [margin for goal in goals for margin in margins(theory, goal.condition)]
         subjects += [theory.margin(condition) for condition in assumed]
         # A remainder is far cheaper to find than to bound, so a first try at a large one does only that.
-        put_off = [g for g in goals if reach is _FIRST_REACH and g.condition.size > 3 and congruence(g.condition)]
+        put_off = [
+            g for g in goals if reach is _FIRST_REACH and g.condition.size > 3 and congruence(g.condition)
+        ]
         self._lacked_facts.update(put_off)
         sums = [margin for goal in goals if goal not in put_off for margin in margins(theory, goal.condition)]
         facts, closed, is_partial = self._relevance.pick(subjects, context.facts, reach)
@@ -180,7 +197,9 @@ class Judge:
                     cases[goal] = [case for part in parts for case in part]
                     self._branches_left -= len(cases[goal])
             yield from self._attempt([case for some in cases.values() for case in some], _CASE_REACH)
-            left = {goal: [case for case in some if not self._shown.get(case)] for goal, some in cases.items()}
+            left = {
+                goal: [case for case in some if not self._shown.get(case)] for goal, some in cases.items()
+            }
             self._shown.update({goal: True for goal, some in left.items() if not some})
             open_cases = {goal: some for goal, some in left.items() if some}
 

@@ -89,6 +89,8 @@ class Encoding:
         divisors = sorted(self._divisors)[:_MOST_DIVISORS]
         for divisor in {gcd(a, b) for a in divisors for b in divisors} - {1}:
             self._row(Row.DIVISOR, 0, divisor)
+        if problem.points:
+            self._row(Row.QUESTIONS, len(self._lower) + len(self._residues), 0)
         tops = self._ones << _POINT_BITS - 1 if self._is_steered else 0
         links = [~mask for mask in self._unfolds]
         self._row(Row.PROBLEM, problem.budget, *self._splits, *links, self._ones, tops)
@@ -135,7 +137,7 @@ class Encoding:
             form, offset, samples, _ = self._sum(value, 0)
             self._lower.append((self._new_number(), value, offset))
             allowance = self._largest_modulus - 1  # a bound may still move up to a residue
-            self._row(Row.ASK, self._lower[-1][0], form, samples + (offset + allowance) * self._ones)
+            self._row(Row.ASK, self._lower[-1][0], form, samples + (offset + allowance) * self._ones, -offset)
         for value, modulus in self.problem.residues:
             form, offset, *_ = self._sum(value, 0)
             if self._fits(modulus):
@@ -162,7 +164,14 @@ class Encoding:
         if form and self._fits(modulus):
             shift = form.bit_length() // self._prover.width * self._prover.width
             lead = form + (1 << shift >> 1) >> shift
-            self._row(Row.CONGRUENCE + (lead < 0), shift, lead, form - (lead << shift), modulus, (residue - offset) % modulus)
+            self._row(
+                Row.CONGRUENCE + (lead < 0),
+                shift,
+                lead,
+                form - (lead << shift),
+                modulus,
+                (residue - offset) % modulus,
+            )
             self._largest_modulus = max(self._largest_modulus, modulus)
 
     def _sum(self, value: Sum, depth: int) -> Packed:
@@ -170,7 +179,10 @@ class Encoding:
         packed = known.get(value)
         if packed is None:
             form, offset, samples, size = 0, value.const, 0, 0
-            for atom, _ in value.items:  # compound atoms first, so that a lone variable is newer and goes early
+            for (
+                atom,
+                _,
+            ) in value.items:  # compound atoms first, so that a lone variable is newer and goes early
                 if atom.args and atom not in known:
                     known[atom] = self._atom(atom, depth)
             for atom, k in value.items:
@@ -185,7 +197,9 @@ class Encoding:
                     self._divisors.add(abs(k))
             if abs(offset) > _LARGEST_SAMPLE or size > _LARGEST_SAMPLE >> 20:
                 self._is_steered = False
-            packed = known[value] = (form, offset, samples, size) if self._fits(size) else self._new_slot(value)
+            packed = known[value] = (
+                (form, offset, samples, size) if self._fits(size) else self._new_slot(value)
+            )
         return packed
 
     def _atom(self, atom: Atom, depth: int) -> Packed:

@@ -28,7 +28,9 @@ def _alike(store: Store, a: Sum, b: Sum) -> Sum:
     if not a.items or not b.items:
         return store.zero
     first, second = a.items[0][0], b.items[0][0]
-    share_operand = len(a.items) == len(b.items) == 1 and first.op is second.op and {*first.args} & {*second.args}
+    share_operand = (
+        len(a.items) == len(b.items) == 1 and first.op is second.op and {*first.args} & {*second.args}
+    )
     share_term = a.const == b.const != 0 or not set(a.items).isdisjoint(b.items)
     return store.constant(bool(share_operand or share_term or gcd(content(a), content(b)) > 1))
 

@@ -57,7 +57,9 @@ class Lets:
 
     def _open(self, value: Sum) -> Opened:
         definitions, found = self.definitions, self._shared.get(value)
-        if found is None or not (found.lets.items() <= definitions.items() and found.free.isdisjoint(definitions)):
+        if found is None or not (
+            found.lets.items() <= definitions.items() and found.free.isdisjoint(definitions)
+        ):
             lets: dict[Atom, Sum] = {}
             free: set[Atom] = set()
             found = self._shared[value] = Opened(self._sum(value, lets, free, {}), lets, free)

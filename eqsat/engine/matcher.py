@@ -40,12 +40,19 @@ class Rewrite:
         self.conditions: list[tuple[Term, Term | None]] = []
         matched = set(variables(rule.lhs))
         known = set(matched)
-        self.congruence: tuple[Term, ...] = ()  # y, t and c0 of `given(y % t == c0)`, which each such fact binds
+        self.congruence: tuple[
+            Term, ...
+        ] = ()  # y, t and c0 of `given(y % t == c0)`, which each such fact binds
         for part in conjuncts(rule.guard):
             if part.op is marks.GIVEN:
                 part = part.args[0]
                 names = (*part.args[0].args, part.args[1]) if part.op is ops.EQ else ()
-                if self.congruence or len(names) != 3 or part.args[0].op is not ops.FLOOR_MOD or known & {*names}:
+                if (
+                    self.congruence
+                    or len(names) != 3
+                    or part.args[0].op is not ops.FLOOR_MOD
+                    or known & {*names}
+                ):
                     shape = "one `given(y % t == c0)`, with new names"
                     raise EqsatError(f"{rule.place}: {rule.name}: a rewrite can have only {shape}")
                 self.congruence = names

@@ -43,7 +43,10 @@ def replace(store: Store, value: Sum, choice: Choice, new: Sum) -> Sum:
     done: dict[Choice, Sum] = {choice: new}
 
     def in_sum(part: Sum, rises: bool) -> Sum:
-        parts = [(in_atom(atom, rises == (k > 0)) if atom.size >= choice[0].size else atom.alone, k) for atom, k in part.items]
+        parts = [
+            (in_atom(atom, rises == (k > 0)) if atom.size >= choice[0].size else atom.alone, k)
+            for atom, k in part.items
+        ]
         same = all([changed is atom.alone for (changed, _), (atom, _) in zip(parts, part.items, strict=True)])
         return part if same else store.combine(parts, part.const)
 

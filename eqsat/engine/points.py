@@ -18,7 +18,7 @@ from eqsat.engine.theory import margin_name
 from eqsat.terms import ops
 
 _PLENTY = 40
-_GENERATIONS = 5
+_GENERATIONS = 8
 _DEEPEST_WISH = 5
 _COLUMNS = np.arange(POINTS)
 
@@ -161,7 +161,9 @@ class Points:
                 if not atom.args and abs(k) < (2 if wish.modulus else LARGE) and wish.modulus < LARGE:
                     wishes.setdefault(atom, []).append(wish)
         # A variable in few facts is the freest to move, so it is moved last and asked for first.
-        self._order = sorted(wishes, key=lambda atom: sum([len(wish.form.items) > 1 for wish in wishes[atom]]))
+        self._order = sorted(
+            wishes, key=lambda atom: sum([len(wish.form.items) > 1 for wish in wishes[atom]])
+        )
         self._adopt(_Nudged(store, wishes))
 
     def _adopt(self, samples: Samples) -> None:

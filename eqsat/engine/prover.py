@@ -25,12 +25,13 @@ _ONE = "(bigint 1)"
 _SIGNS = {1: ">", -1: "<"}
 _SLOT = "(Slot index shift half bias high signs)"
 _MOST_STEPS = 96
-_SCHEDULE = f"(run spread 1) (run derive {_MOST_STEPS}) (run report 1)"
+_SCHEDULE = f"(run spread 1) (run-schedule (repeat {_MOST_STEPS} (run derive) (run close))) (run report 1)"
 
 # Every table starts with the problem's number. A slot is named by its shift.
 _TABLES = f"""
 (ruleset spread)
 (ruleset derive)
+(ruleset close)
 (ruleset report)
 (ruleset forget)
 (relation Row (i64 i64 i64{" String" * COLUMNS}))
@@ -50,7 +51,9 @@ _TABLES = f"""
 (relation Linking (i64 i64 i64 BigInt BigInt BigInt))
 (function Known (i64 BigInt) BigInt :merge (max old new))
 (function Sampled (i64 BigInt) BigInt :merge (max old new))
-(relation Ask (i64 i64 BigInt))
+(relation Ask (i64 i64 BigInt BigInt))
+(relation Questions (i64 i64))
+(relation Settled (i64 i64))
 (relation Want (i64 BigInt BigInt))
 (relation Goal (i64 i64 i64 i64 BigInt BigInt BigInt))
 (function Slack (i64 BigInt) BigInt :merge (max old new))
@@ -74,7 +77,8 @@ class Row(IntEnum):
     DIVISOR = 5
     ASK = 6
     ASK_RESIDUE = 7
-    FIRST_ATOM = 8
+    QUESTIONS = 8
+    FIRST_ATOM = 9
 
 
 def largest_coefficient(width: int) -> int:
@@ -120,9 +124,20 @@ class Prover:
             yield from lemma.commands
         answer = "(set (Answer n) (to-string x))"
         for ruleset, head, *body in (
-            ("derive", "(delete (Open p meter))", "(= x (Spent p meter))", "(Budget p meter most)", "(> x most)"),
+            # A problem closes when its budget is gone, before any more is spent, or when it has its answers.
+            (
+                "close",
+                "(delete (Open p meter))",
+                "(= x (Spent p meter))",
+                "(Budget p meter most)",
+                "(> x most)",
+            ),
+            ("close", "(Settled p n)", "(Ask n p form enough)", "(= x (Lower p form))", "(>= x enough)"),
+            ("close", "(Settled p n)", "(AskResidue n p form m)", "(= x (Residue p form m))"),
+            ("close", "(set (Spent p 2) 1)", "(Settled p n)"),
+            ("close", "(delete (Open p 0)) (delete (Open p 1))", "(Questions p n)", "(= n (Spent p 2))"),
             ("derive", "(set (Residue p form m) form)", "(WantResidue p form index m)", "(Zero p form)"),
-            ("report", answer, "(Ask n p form)", "(= x (Lower p form))"),
+            ("report", answer, "(Ask n p form enough)", "(= x (Lower p form))"),
             ("report", answer, "(AskResidue n p form m)", "(= x (Residue p form m))"),
             ("report", answer, "(Zero n form)", "(= x (Known n form))", "(> x form)"),
             ("forget", "(delete (Answer n))", "(= x (Answer n))"),
@@ -148,7 +163,8 @@ class Prover:
             Row.CONGRUENCE: (4, "(Congruent p n 1 a b c d) (Modulus p c)"),
             Row.NEGATED_CONGRUENCE: (4, "(Congruent p n -1 a b c d) (Modulus p c)"),
             Row.DIVISOR: (1, "(Divisor p a)"),
-            Row.ASK: (2, f"(Ask n p a) (set (Slack p a) b) (Want p a {lead})"),
+            Row.QUESTIONS: (0, "(Questions p n)"),
+            Row.ASK: (3, f"(Ask n p a c) (set (Slack p a) b) (Want p a {lead})"),
             Row.ASK_RESIDUE: (2, f"(AskResidue n p a b) (WantResidue p a {lead} b)"),
         }
         for code, table in (entry for entries in self.tables.values() for entry in entries):
@@ -159,7 +175,9 @@ class Prover:
             heads[code] = len(table.columns), head
         for code, (used, head) in heads.items():
             row = f"(Row {code:d} p n {' '.join('t' + letter for letter in _LETTERS)})"
-            yield rule_text([row, *(f"(= {x} (from-string t{x}))" for x in _LETTERS[:used])], [head], "spread")
+            yield rule_text(
+                [row, *(f"(= {x} (from-string t{x}))" for x in _LETTERS[:used])], [head], "spread"
+            )
 
     def _leading_terms(self) -> Iterator[str]:
         """Splits off each form's newest term. One with a large coefficient stops here, so no slot overflows."""
@@ -180,7 +198,9 @@ class Prover:
         A fact that the lemmas can take apart without loss is left out: its parts say the same.
         """
         fact, link = "(Fact p shift 1 sign form lead rest)", ["(Linking p shift sign form lead rest)"]
-        yield rule_text([fact, "(Links p sign mask)", f"(= (& (>> mask shift) {_ONE}) {_ONE})"], link, "derive")
+        yield rule_text(
+            [fact, "(Links p sign mask)", f"(= (& (>> mask shift) {_ONE}) {_ONE})"], link, "derive"
+        )
         for _, atoms in self.tables.get(ops.FLOOR_DIV, ())[:1]:
             quotient = f"({atoms.name} p shift 0 {' '.join(atoms.columns)})"
             yield rule_text([fact, quotient, f"(> (* lead lead) {_ONE})"], link, "derive")
@@ -190,7 +210,11 @@ class Prover:
         yield f"(relation Scaled{table} (i64 i64 BigInt BigInt))"
         yield f"(relation Multiple{table} (i64 BigInt BigInt BigInt))"
         scaled = f"(Scaled{table} p shift form lead)"
-        body = [f"({table} p shift 1 sign form lead rest)", f"(= x ({values} p form))", f"(> (bits lead) {_ONE})"]
+        body = [
+            f"({table} p shift 1 sign form lead rest)",
+            f"(= x ({values} p form))",
+            f"(> (bits lead) {_ONE})",
+        ]
         yield rule_text(body, [scaled], "derive")
         body = [scaled, "(Divisor p d)", _SLOT, f"(= (% lead d) {ZERO})", "(= quotient (/ form d))"]
         body += [f"(= (& (+ quotient bias) high) {ZERO})", "(= (* quotient d) form)"]

@@ -15,9 +15,8 @@ from eqsat.language.rule import Rule
 from eqsat.terms import ops
 from eqsat.terms.types import BOOL
 
-import os
 # A larger guard waits until the small ones have had their effect, which often makes it moot.
-_SMALL_GUARD = int(os.environ.get("SG",6))
+_SMALL_GUARD = 4
 
 Place = tuple[Context, Sum]
 
@@ -38,7 +37,11 @@ class _Candidate(NamedTuple):
     @property
     def weight(self) -> int:
         """How hard the guard looks."""
-        return self.guard.size // 2 if self.guard.size < NONLINEAR and congruence(self.guard) else self.guard.size
+        return (
+            self.guard.size // 2
+            if self.guard.size < NONLINEAR and congruence(self.guard)
+            else self.guard.size
+        )
 
 
 class Rewriter:
@@ -107,7 +110,8 @@ class Rewriter:
         candidates = [c for c in candidates if c.match.root.atom not in c.context.replacements]
         verdicts = yield from self._judge.decide([(c.context, c.guard) for c in candidates], thorough)
         fired = False
-        for candidate, holds in zip(candidates, verdicts, strict=True):
+        # Of two rules that would replace one atom, the one with the smaller result goes first.
+        for candidate, holds in sorted(zip(candidates, verdicts, strict=True), key=_size_of_result):
             if holds:
                 fired = self._fire(*candidate) or fired
             elif not thorough:
@@ -141,7 +145,10 @@ class Rewriter:
         assert rule.rhs is not None
         if match.root.atom in context.replacements:
             return False
-        left, right = match.form(rule.lhs) if match.rewrite.pattern.partial else match.root, match.form(rule.rhs)
+        left, right = (
+            match.form(rule.lhs) if match.rewrite.pattern.partial else match.root,
+            match.form(rule.rhs),
+        )
         if left is right:
             return False
         context.add(equality := Equality(left, right, rule.stage))
@@ -153,7 +160,9 @@ class Rewriter:
 
     def _note_undecided(self, context: Context, match: Match, guard: Sum) -> None:
         rule = match.rewrite.rule
-        self.firings.append(Firing(context, Equality(match.root, match.root, rule.stage), rule, guard, holds=False))
+        self.firings.append(
+            Firing(context, Equality(match.root, match.root, rule.stage), rule, guard, holds=False)
+        )
 
     def _multiply_out(self, roots: list[Place]) -> bool:
         found = False
@@ -166,6 +175,11 @@ class Rewriter:
                     self.firings.append(Firing(context, equality, None, None, holds=True))
                     found = True
         return found
+
+
+def _size_of_result(decided: tuple[_Candidate, bool]) -> int:
+    match, holds = decided[0].match, decided[1]
+    return match.form(match.rewrite.rule.rhs).size if holds and match.rewrite.rule.rhs else 0
 
 
 def _outermost(roots: list[Place]) -> list[Place]:
@@ -190,7 +204,9 @@ def _with_facts(context: Context, matches: list[Match]) -> list[Match]:
             continue
         for values in [values for place in context.chain for values in place.congruences]:
             if not set(atoms_within(values[0])).isdisjoint(atoms_within(match.root)):
-                found.append(match.rebound(match.known | dict(zip(match.rewrite.congruence, values, strict=True))))
+                found.append(
+                    match.rebound(match.known | dict(zip(match.rewrite.congruence, values, strict=True)))
+                )
     return found
 
 

@@ -167,7 +167,9 @@ def _decide(run: Saturation, insist: bool) -> Task[bool | None]:
     claims = _candidates(run)
     if insist:
         run.judge.renew()
-    verdicts = yield from run.judge.decide([(run.context, claim) for claim in claims.values()], insist, insist)
+    verdicts = yield from run.judge.decide(
+        [(run.context, claim) for claim in claims.values()], insist, insist
+    )
     return next((value for value, holds in zip(claims, verdicts, strict=True) if holds), None)
 
 
@@ -177,7 +179,10 @@ def _bounds(query: Query, workshop: Workshop) -> Task[Bounds]:
         yield from run.saturate(polish=False)
     except (TooLarge, Contradiction):
         return None, None
-    sides = [[workshop.store.scale(value, sign) for value in map(run.context.lets.opened, (run.root, run.best))] for sign in (1, -1)]
+    sides = [
+        [workshop.store.scale(value, sign) for value in map(run.context.lets.opened, (run.root, run.best))]
+        for sign in (1, -1)
+    ]
     problem = run.judge.bound(run.context, sides[0] + sides[1])
     yield [problem]
     low, high = [

@@ -69,8 +69,10 @@ class _ArrayMath:
 class Samples:
     """Each variable takes random values that depend on its name alone."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, origin: Samples | None = None) -> None:
         self.store = store
+        self._origin = origin  # the samples that these were moved from
+        self._moved: dict[Atom, Values] = {}
         self.values: dict[Atom | Sum, Values] = {}
 
     def of(self, value: Sum) -> Values:
@@ -99,15 +101,14 @@ class Samples:
         return self.of(condition) if condition.items else EVERYWHERE if condition.const else ~EVERYWHERE
 
     def integer(self, variable: Atom) -> Values:
-        return draw(variable.rank)
+        if variable in self._moved:
+            return self._moved[variable]
+        return self._origin.of(variable.alone) if self._origin else draw(variable.rank)
 
     def moved(self, changes: dict[Atom, Values]) -> Samples:
         """The same points, but for the values of some variables."""
-        twin = Samples(self.store)
-        for node, known in self.values.items():
-            if isinstance(node, Atom) and not node.args and node.type is not BOOL:
-                twin.values[node] = known
-        twin.values.update(changes.items())
+        twin = Samples(self.store, self._origin or self)
+        twin._moved = self._moved | changes
         return twin
 
     def _atom(self, atom: Atom) -> Values:

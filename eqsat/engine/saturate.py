@@ -101,7 +101,8 @@ class Saturation:
         subject = self.context.lets.opened(self.root)
         if self.query.term.type is BOOL:
             subject = self.workshop.theory.margin(subject)
-        return self.workshop.relevance.pick([subject], facts, self.budget.reach).facts
+        # Counted shallowly: a fact's first levels often say all that is needed.
+        return self.workshop.relevance.pick([subject], facts, self.budget.reach._replace(depth=3)).facts
 
     def positions(self) -> dict[Term, int]:
         return {term: position for position, term in enumerate(self.terms) if term.op is ops.VAR}

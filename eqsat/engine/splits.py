@@ -40,7 +40,9 @@ def case_splits(theory: Theory, margins: Iterable[Sum]) -> Iterator[list[Sum]]:
 
 
 def _cases_of(theory: Theory, atom: Atom) -> list[list[Sum]]:
-    return [_alternatives(claim) for guard, claim in theory.conditions(atom)[:1] if guard is theory.store.true]
+    return [
+        _alternatives(claim) for guard, claim in theory.conditions(atom)[:1] if guard is theory.store.true
+    ]
 
 
 def _alternatives(disjunction: Sum) -> list[Sum]:

@@ -87,7 +87,8 @@ class WitnessSearch:
                 columns = () if value in found else np.flatnonzero(points.valid & (truth == value))
                 for column in columns[:_POINTS_CHECKED]:
                     point = {
-                        n.value: _plain(samples.of(opened(workshop.store.variable(n)))[column], n) for n in names
+                        n.value: _plain(samples.of(opened(workshop.store.variable(n)))[column], n)
+                        for n in names
                     }
                     values = evaluate_all(order, point)
                     if (

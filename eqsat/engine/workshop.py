@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Generator, Iterable, Sequence
-from functools import lru_cache
 from contextlib import closing
+from functools import lru_cache
 from time import process_time
 from typing import TypeVar
 
+from eqsat.engine.database import Scratch
+from eqsat.engine.encoding import Encoding, TooNarrow
 from eqsat.engine.hints import hint_table
+from eqsat.engine.lets import Opened
 from eqsat.engine.matcher import Matcher, MatchProgram
 from eqsat.engine.nodes import Store, Sum
 from eqsat.engine.normal import Normaliser
+from eqsat.engine.points import Points
 from eqsat.engine.polynomials import Polynomials
 from eqsat.engine.prices import Prices
-from eqsat.engine.database import Scratch
-from eqsat.engine.encoding import Encoding, TooNarrow
 from eqsat.engine.problems import Problem
 from eqsat.engine.prover import Prover
 from eqsat.engine.query import Config
-from eqsat.engine.points import Points
-from eqsat.engine.lets import Opened
 from eqsat.engine.relevance import Relevance
 from eqsat.engine.theory import TermLemma, Theory
 from eqsat.language.rule import Rule

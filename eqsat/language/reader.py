@@ -10,7 +10,7 @@ from pathlib import Path
 
 from eqsat.errors import EqsatError, SourceError
 from eqsat.language.marks import GIVEN, RULE_CALLS
-from eqsat.language.rule import conjuncts, DEFAULT_STAGE, STAGES, TYPED_STAGES, Rule, conjuncts, is_literal_name
+from eqsat.language.rule import DEFAULT_STAGE, STAGES, TYPED_STAGES, Rule, conjuncts, is_literal_name
 from eqsat.terms.calls import Call
 from eqsat.terms.evaluate import evaluate
 from eqsat.terms.ops import CONST, DEFAULT_DIALECT, DIALECTS, OPS
