@@ -15,10 +15,8 @@ from eqsat.programs.garbage import collect_young
 from eqsat.programs.overflow import Obligations, OverflowGuard
 from eqsat.programs.site import Goal, Site
 from eqsat.terms import ops
-from eqsat.terms.term import FALSE, TRUE, Term, const, make, variables, walk
+from eqsat.terms.term import FALSE, TRUE, Term, const, make, walk
 from eqsat.terms.types import INT
-
-_FACTS_FOR_Z3 = (4, 16, 64)  # tried before all of them: products among the far ones can defeat it
 
 Question = tuple[Term, Facts]
 
@@ -122,15 +120,9 @@ class Rewriter:
     def confirm(self, before: Term, after: Term, facts: Facts, line: int) -> None:
         if not self.check:
             return
-        from eqsat.smt.check import check_equal  # Z3 stays off the usual path
+        from eqsat.programs.checking import check_rewrite  # Z3 stays off the usual path
 
-        names = variables(before, after)
-        for limit in _FACTS_FOR_Z3:
-            check = check_equal(before, after, [fact.condition for fact in facts.near(names, limit)])
-            if check.status == "proved":
-                break
-        else:
-            check = check_equal(before, after, facts)
+        check = check_rewrite(before, after, facts)
         if check.status == "refuted":
             raise UnsoundAnswer(
                 f"Z3 refutes the rewrite of line {line} {check.counterexample}; please report it"
