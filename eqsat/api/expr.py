@@ -9,6 +9,7 @@ from eqsat.errors import EqsatError
 from eqsat.terms import ops
 from eqsat.terms.calls import CALLS, negate
 from eqsat.terms.printer import show
+from eqsat.terms.sharing import is_too_long, show_shared
 from eqsat.terms.term import Term, const, make, var
 from eqsat.terms.types import BOOL
 
@@ -61,7 +62,7 @@ class Expr:
         raise EqsatError("an expression has no truth value: write &, | and ~, and (0 <= i) & (i < n)")
 
     def __repr__(self) -> str:
-        return show(self.term)
+        return show_shared(self.term) if is_too_long(self.term) else show(self.term)
 
 
 def integer(name: str) -> Expr:

@@ -24,7 +24,7 @@ from eqsat.terms.types import Type
 
 _SECONDS_BETWEEN_REPORTS = 1
 
-# From the command's arguments, a scope and queries, to results that have `.answer()`. A module-level function.
+# A module-level function from the arguments, a scope and queries to results that have `.answer()`.
 Job = Callable[[Namespace, Scope, list[Query]], Sequence[Any]]
 
 
@@ -68,6 +68,7 @@ def answer_cases(args: Namespace, job: Job, expect: Type | None = None) -> int:
         raise EqsatError(f"--jobs must be at least 1, not {args.jobs}")
     scope = scope_from(args)
     work = chunks(case_lines(args.cases))
+    answered: Iterator[_Answered]
     if args.jobs == 1:
         answered = map(partial(_answer, args, job, expect, scope), work)
     else:

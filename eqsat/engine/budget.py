@@ -23,7 +23,7 @@ class Budget(NamedTuple):
         if size < 64:
             return self
         return self._replace(
-            roots=self.roots + 16 * size,
+            roots=self.roots + 12 * size,
             moves=self.moves + 64 * size,
             arms=self.arms + size // 4,
             problems=self.problems + size // 8,

@@ -110,7 +110,7 @@ class Judge:
         return self._probed[goal]
 
     def _is_promising(self, goal: Goal) -> bool:
-        """Whether many points bear the goal out, or none that meet the query's facts could be found to ask."""
+        """Whether many points bear the goal out, or no point that meets the query's facts was found."""
         is_untested = not how_many(goal.context.root.points.valid)
         return goal not in self._doubted and (
             is_untested or how_many(self._points_of(goal).valid) >= _CONVINCING_POINTS
@@ -213,7 +213,7 @@ class Judge:
         subjects = margins(theory, condition)
         facts = self._relevance.pick(subjects, context.facts, _FIRST_REACH).facts
         one_sided: list[Sum] = []
-        for cases in case_splits(self._workshop.splits, subjects + [*map(theory.margin, facts)]):
+        for cases in case_splits(self._workshop.splits, [*subjects, *map(theory.margin, facts)]):
             if not any([case in assumed for case in cases]):
                 if all([how_many(points.valid & points.samples.truth(case)) for case in cases]):
                     return [Goal(context, (case, *assumed), condition) for case in cases]

@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from eqsat.engine.lets import Lets
-from eqsat.engine.nodes import Atom, Store, Sum, conjuncts
+from eqsat.engine.nodes import TALLEST, Atom, Store, Sum, conjuncts
 from eqsat.engine.points import Points
 from eqsat.terms import ops
 from eqsat.terms.types import BOOL
 
 _REMAINDERS = {dialect.mod for dialect in ops.DIALECTS.values()}
+_DEEPEST_ARM = 64
 _MOST_ARM_FACTS = 24  # the innermost ones
 
 
@@ -23,7 +24,7 @@ class Equality(NamedTuple):
 
 
 class Context:
-    """The whole query, or an arm inside it. An arm sees its parent's facts and equalities, never the reverse."""
+    """The whole query, or an arm in it. An arm sees its parent's facts and equalities, not the reverse."""
 
     def __init__(self, store: Store, lets: Lets, parent: Context | None = None) -> None:
         self.store = store
@@ -91,11 +92,11 @@ class Context:
 
     def assuming(self, condition: Sum) -> Context | None:
         found = self.arms.get(condition)
-        if found is None and self.root.arms_left:
+        if found is None and self.root.arms_left and len(self.chain) <= _DEEPEST_ARM:
             self.root.arms_left -= 1
             found = self.arms[condition] = Context(self.store, self.lets, self)
             found.conditions = (*self.conditions, condition)
-            found.assume(conjuncts(condition))
+            found.assume(_last_conjuncts(condition))
         return found
 
     def assume(self, conditions: Iterable[Sum]) -> None:
@@ -146,3 +147,18 @@ class Context:
             if atom in context.replacements:
                 return context.replacements[atom]
         return None
+
+
+def _last_conjuncts(condition: Sum) -> list[Sum]:
+    """What an arm is told of its condition. Of a long chain of `&&`, that is the nearest links."""
+    found: list[Sum] = []
+    stack = [condition]
+    for _ in range(2 * _MOST_ARM_FACTS):
+        if not stack:
+            break
+        part = stack.pop()
+        if (atom := part.atom) and atom.op is ops.AND:
+            stack += atom.args
+        elif part.height <= TALLEST:
+            found.append(part)
+    return found

@@ -58,7 +58,7 @@ class Database:
     def exchange(
         self, scratch: Scratch, rows: Sequence[str], schedule: str, profile: Profile | None
     ) -> list[str]:
-        """Inserts tab-separated rows into `Row`, runs the schedule, and takes the output table's rows, as CSV."""
+        """Inserts tab-separated rows into `Row`, runs the schedule, and takes the output's rows as CSV."""
         bindings, span = self._bindings, self._bindings.RustSpan("eqsat", 0, 0)
         self._egraph.run_program(bindings.Input(span, "Row", scratch.holding("\n".join(rows))))
         self._rows += len(rows)

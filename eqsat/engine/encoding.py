@@ -9,7 +9,7 @@ from math import gcd
 
 import numpy as np
 
-from eqsat.engine.nodes import Atom, Sum, conjuncts
+from eqsat.engine.nodes import Atom, Sum, TooLarge, conjuncts
 from eqsat.engine.problems import Problem, congruence, margins
 from eqsat.engine.prover import COLUMNS, Prover, Row, largest_coefficient
 from eqsat.engine.samples import how_many
@@ -81,7 +81,7 @@ class Encoding:
     def _encode(self) -> None:
         problem = self.problem
         self._assume(reversed(problem.facts), _SLOTS_FOR_FACTS)
-        with suppress(_Full):
+        with suppress(_Full, TooLarge):
             self._ask()
             if self._with_lemmas:
                 orders = [fact.atom for fact in problem.facts if fact.atom and fact.atom.op is ops.LE]
@@ -156,7 +156,7 @@ class Encoding:
                         self._row(Row.FACT, 0, form, -offset, samples)
                 if found := congruence(condition):
                     self._assume_congruence(*found)
-        except _Full:
+        except (_Full, TooLarge):
             pass
 
     def _assume_congruence(self, value: Sum, modulus: int, residue: int) -> None:

@@ -137,7 +137,7 @@ class Extraction:
                 self._shared.reached.setdefault((self._context, atom.alone), to_polish)
 
     def _other_starts(self, start: Sum) -> list[Sum]:
-        """The sum with every unfolding applied, in which digits cancel; and a long one improved atom by atom."""
+        """The sum wholly unfolded, in which digits cancel; and a long one improved atom by atom."""
         if start.atom:
             return []
         current = start

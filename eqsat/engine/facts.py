@@ -61,7 +61,7 @@ class Facts:
         return list(dict.fromkeys(fact for condition in self for fact in _facts_in(condition)))
 
     def near(self, variables: Iterable[Term], limit: int, plain_only: bool = False) -> list[Fact]:
-        """The facts that shared variables link to these, nearest first, with at most `limit` that are not lets.
+        """The facts linked to these variables, nearest first, with at most `limit` that are not lets.
 
         A reached name's own definition is free. With `plain_only`, only plain facts that bring in no new
         variable are taken besides.
@@ -84,6 +84,10 @@ class Facts:
                             pending += fact.variables
 
         reach(variables)
+        if (
+            sum([len(reached[name]) for name in queue]) > visits
+        ):  # a crowded variable must not use up the limit
+            queue.sort(key=lambda name: len(reached[name]))
         for name in queue:
             for fact in reached[name]:
                 if fact in found:
@@ -101,7 +105,7 @@ class Facts:
         return list(found)
 
     def _indexes(self) -> list[Index]:
-        """Indexes that together cover the chain. Far ancestors, which many scopes share, come in larger blocks."""
+        """Indexes that cover the chain. Far ancestors, which many scopes share, come in larger blocks."""
         indexes: list[Index] = []
         scope: Facts | None = self
         while scope is not None:
@@ -122,5 +126,8 @@ class Facts:
                         for name in fact.variables or (None,):
                             index.setdefault(name, []).append(fact)
                 scope = scope.parent
+            for some in index.values():
+                if len(some) > _MOST_VISITS_PER_FACT:  # a search may stop early, so the tightest go first
+                    some.sort(key=lambda fact: len(fact.variables))
             self._blocks[span] = index, scope
         return self._blocks[span]

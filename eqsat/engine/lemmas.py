@@ -267,7 +267,8 @@ class _Compiler:
     def _ask(self, premise: Term) -> _Question | None:
         body, binds = self.body, None
         if _is_congruence(premise):
-            return self._ask_residue(*premise.args[0].args, premise.args[1])
+            subject, divisor = premise.args[0].args
+            return self._ask_residue(subject, divisor, premise.args[1])
         if premise.op is ops.LE and is_literal_name(premise.args[0]) and premise.args[0] not in body.values:
             binds, subject = premise.args
         else:

@@ -1,4 +1,4 @@
-"""Finds the matches of the rewrite rules, with egglog. A match depends on structure alone, so queries share it."""
+"""Finds the matches of rewrites, with egglog. A match depends on structure alone, so queries share it."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from eqsat.terms.term import Term, variables, walk
 from eqsat.terms.types import BOOL
 
 _CHOICE_BASE = 1 << 10  # a match's choices are the digits of one number
+_MOST_SUMMANDS = 24  # that a pattern can pick from one sum; each match copies the rest of it
 _LITERAL, _SUMMAND, _WITHIN = 0, 1, 2
 _BY_LITERAL = {floor: f"{euclid.name}_int_2_by_literal" for euclid, floor in AS_FLOOR.items()}
 assert _CHOICE_BASE**MOST_CHOICES < 1 << 63
@@ -235,7 +236,10 @@ class Matcher:
         rows, atom = self._rows, value.atom
         if not value.items:
             rows.append(f"{_LITERAL}\t{number}\t0\t0\t0\t0")
-        for index, (inner, _) in enumerate(value.items[:_CHOICE_BASE]):
+        summands = list(enumerate(value.items[:_CHOICE_BASE]))
+        if len(summands) > _MOST_SUMMANDS:
+            summands = sorted(summands, key=lambda summand: not summand[1][0].args)[:_MOST_SUMMANDS]
+        for index, (inner, _) in summands:
             rows.append(f"{_SUMMAND}\t{number}\t{index}\t{self._id(inner.alone)}\t0\t0")
         if atom and atom.args:
             for name in self._tables(atom):

@@ -20,6 +20,7 @@ from eqsat.terms.types import BOOL, INT, Type
 
 _LONGEST_PRODUCT = 12  # longer ones nest, or repeated squaring would flatten to exponential length
 _LARGEST_CONSTANT_BITS = 1 << 17
+TALLEST = 64  # a guard or a term that nests deeper is left alone, but for what is plain at a glance
 NONLINEAR = 1 << 10
 _LARGEST_SIZE = 1 << 30
 _HASH = (1 << 62) - 1
@@ -35,13 +36,14 @@ class TooLarge(Exception):
 class Atom:
     """A variable, or an operator other than `+`, `-` and scaling."""
 
-    __slots__ = ("alone", "args", "op", "rank", "size", "type", "variable")
+    __slots__ = ("alone", "args", "height", "op", "rank", "size", "type", "variable")
 
     op: Op
     args: tuple[Sum, ...]
     type: Type
     variable: Term  # only for a variable
     size: int
+    height: int
     alone: Sum  # the sum that is just this atom
     rank: int  # orders atoms by their structure alone, so that no answer depends on its batch
 
@@ -52,12 +54,13 @@ class Atom:
 class Sum:
     """A constant plus multiples of distinct atoms, in order of rank."""
 
-    __slots__ = ("const", "items", "rank", "size")
+    __slots__ = ("const", "height", "items", "rank", "size")
 
     items: tuple[tuple[Atom, int], ...]
     const: int
     rank: int
     size: int  # the operators among its atoms, as a tree; a nonlinear one counts as `NONLINEAR`
+    height: int  # how deeply its atoms nest
 
     @property
     def atom(self) -> Atom | None:
@@ -98,6 +101,7 @@ class Store:
                 raise TooLarge
             found = self._constants[value] = Sum()
             found.items, found.const, found.rank, found.size = (), int(value), hash(2 * value), 0
+            found.height = 0
         return found
 
     def variable(self, term: Term) -> Sum:
@@ -125,11 +129,13 @@ class Store:
         if found is None:
             found = self._sums[key] = Sum()
             found.items, found.const = key[1:], const  # type: ignore[assignment]
-            rank, size = 2 * const, 0  # doubled, because -1 and -2 hash alike
+            rank, size, height = 2 * const, 0, 0  # doubled, because -1 and -2 hash alike
             for atom, k in items:
                 rank = hash((rank, atom.rank, 2 * k))
                 size += atom.size
-            found.rank, found.size = rank, size
+                if atom.height > height:
+                    height = atom.height
+            found.rank, found.size, found.height = rank, size, height
         return found
 
     def add(self, a: Sum, b: Sum, times: int = 1) -> Sum:
@@ -158,7 +164,8 @@ class Store:
 
     def product(self, operands: Iterable[Sum]) -> Sum:
         """Constants are gathered in front, and the factors put in one order."""
-        times, factors = 1, []
+        times = 1
+        factors: list[Sum] = []
         for operand in operands:
             if not operand.items:
                 times *= operand.const
@@ -258,9 +265,11 @@ class Store:
         atom.op, atom.args, atom.type, atom.rank = op, args, type_, rank & _HASH
         alone = atom.alone = Sum()
         alone.items, alone.const, alone.rank = ((atom, 1),), 0, rank
-        size = 0
+        size = height = 0
         for arg in args:
             size += arg.size
+            height = max(height, arg.height + 1)
+        atom.height = alone.height = height
         if args:
             size += NONLINEAR if op is ops.MUL or (op in ops.DIVISIONS and args[1].items) else 1
         atom.size = alone.size = min(size, _LARGEST_SIZE)

@@ -12,7 +12,7 @@ from functools import partial
 from math import gcd
 
 from eqsat.engine import monotone
-from eqsat.engine.nodes import AS_FLOOR, Atom, Store, Sum, atoms_within, content
+from eqsat.engine.nodes import AS_FLOOR, Atom, Store, Sum, TooLarge, atoms_within, content
 from eqsat.engine.normal import Normaliser, Special
 from eqsat.engine.polynomials import Polynomials, factors
 from eqsat.errors import EqsatError
@@ -84,9 +84,12 @@ class Pattern:
 
     def read(self, polynomials: Polynomials, root: Sum, choices: list[int]) -> Reading | None:
         reading = Reading(polynomials, [root] * self.place_count, choices)
-        for step in self.steps:
-            if step(reading):
-                return None
+        try:
+            for step in self.steps:
+                if step(reading):
+                    return None
+        except TooLarge:
+            return None
         return reading
 
 
@@ -138,7 +141,8 @@ class _Compiler:
 
     def _monomial(self, atom: Atom, times: int) -> tuple[_Monomial, Atom | None]:
         """Splits one term of a pattern into a coefficient, and the atom that must be there, if any."""
-        monomial, structural = _Monomial(times, [], []), []
+        monomial = _Monomial(times, [], [])
+        structural: list[Sum] = []
         for factor in factors(atom):
             inner = factor.atom
             if inner and not inner.args:
@@ -148,7 +152,7 @@ class _Compiler:
         free = [name for name in monomial.names if not is_literal_name(name)]
         if structural or len([name for name in free if name not in self.whole]) > 1:
             monomial.names = [name for name in monomial.names if name not in free]
-            return monomial, self.store.product(structural + [*map(self.store.variable, free)]).atom
+            return monomial, self.store.product([*structural, *map(self.store.variable, free)]).atom
         return monomial, None
 
     def _sum(self, form: Sum, place: int) -> None:

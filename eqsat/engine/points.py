@@ -18,7 +18,7 @@ from eqsat.engine.theory import margin_name
 from eqsat.terms import ops
 
 _PLENTY = 40
-_GENERATIONS = 8
+_GENERATIONS = 6
 _DEEPEST_WISH = 5
 _COLUMNS = np.arange(POINTS)
 
@@ -95,7 +95,7 @@ class Points:
         self._refuted: set[Sum] = set()
         self._varying: set[Sum] = set()
         self._order: list[Atom] | None = None  # None while the samples were drawn for other facts
-        self._best = valid  # if no point is valid, those that meet the most facts
+        self._best = valid  # if no point is valid, those that come nearest
 
     @staticmethod
     def meeting(store: Store, facts: Sequence[Sum]) -> Points:
@@ -173,12 +173,12 @@ class Points:
         self._check()
 
     def _check(self) -> None:
-        samples = self.samples
-        truths = [samples.truth(fact) for fact in self.facts]
-        if truths:
-            met = np.array(truths).sum(axis=0)
-            self.valid = met == len(truths)
-            self._best = self.valid if how_many(self.valid) else met == met.max()
+        if self.facts:
+            truths = np.array([self.samples.truth(fact) for fact in self.facts])
+            self._best = self.valid = truths.all(axis=0)
+            if not how_many(self.valid):  # meeting a fact counts the more, the fewer points do
+                merit = (POINTS * POINTS // (truths.sum(axis=1) + 1)) @ truths
+                self._best = merit == merit.max()
 
     def _wishes(self, fact: Sum) -> Iterator[_Wish]:
         store, atom = self.samples.store, fact.atom

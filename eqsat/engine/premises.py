@@ -36,7 +36,7 @@ def root_context(workshop: Workshop, facts: Iterable[Fact]) -> Context:
 
 
 def assume_defined(context: Context, value: Sum) -> bool:
-    """Learns that no division which `value` is sure to evaluate divides by zero. Returns whether there was one.
+    """Learns that no division in `value` is by zero where it is evaluated. Returns whether there was one.
 
     An answer has to be right only where the input is defined.
     """

@@ -1,4 +1,4 @@
-"""Moves sample points to where a term changes its mind. Random points miss a narrow clamp or a rare remainder."""
+"""Moves sample points to the edges of a term. Random points miss a narrow clamp or a rare remainder."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def _edges(store: Store, terms: Sequence[Sum]) -> list[Sum]:
     edges = []
     for atom in atoms_within(*terms):
         if atom.op is ops.MIN or atom.op is ops.MAX:
-            edges.append(store.add(*atom.args[:2], -1))
+            edges.append(store.add(atom.args[0], atom.args[1], -1))
         elif atom.op in (ops.LE, ops.EQ, ops.NE) and len(atom.args) == 1:
             edges.append(atom.args[0])
         elif atom.op is ops.FLOOR_MOD:
@@ -32,7 +32,7 @@ def _edges(store: Store, terms: Sequence[Sum]) -> list[Sum]:
 
 
 def probes(points: Points, terms: Sequence[Sum]) -> Iterator[Points]:
-    """Ever new points. At each step, every point picks an edge and slides to it along one of its variables."""
+    """Ever new points. At each step, every point picks an edge and slides to it along one variable."""
     edges = _edges(points.samples.store, terms)
     pairs = [
         (index, atom)

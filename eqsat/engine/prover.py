@@ -180,7 +180,7 @@ class Prover:
             )
 
     def _leading_terms(self) -> Iterator[str]:
-        """Splits off each form's newest term. One with a large coefficient stops here, so no slot overflows."""
+        """Splits off each form's newest term. A large coefficient stops here, so no slot overflows."""
         for source, target, modulus, meter in (
             ("Want", "Goal", "", 0),
             ("Learnt", "Fact", "", 1),
@@ -206,7 +206,7 @@ class Prover:
             yield rule_text([fact, quotient, f"(> (* lead lead) {_ONE})"], link, "derive")
 
     def _common_factors(self, table: str, values: str) -> Iterator[str]:
-        """Finds the divisors of a form that has a bound. Each slot divides if the quotient's are all small."""
+        """Finds the divisors of a bounded form. Each slot divides if the quotient's are all small."""
         yield f"(relation Scaled{table} (i64 i64 BigInt BigInt))"
         yield f"(relation Multiple{table} (i64 BigInt BigInt BigInt))"
         scaled = f"(Scaled{table} p shift form lead)"

@@ -1,4 +1,4 @@
-"""Picks the facts for one problem, and how far to look inside them. The prover's time grows with the atoms."""
+"""Picks the facts for one problem, and how far to look inside them: each atom costs the prover time."""
 
 from __future__ import annotations
 

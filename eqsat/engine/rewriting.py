@@ -8,7 +8,7 @@ from eqsat.engine.claims import Judge
 from eqsat.engine.context import Context, Equality
 from eqsat.engine.matcher import Match
 from eqsat.engine.monotone import is_searchable, monotone_operands
-from eqsat.engine.nodes import NONLINEAR, Sum, atoms_within
+from eqsat.engine.nodes import NONLINEAR, TALLEST, Sum, atoms_within
 from eqsat.engine.problems import congruence
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.language.rule import Rule
@@ -63,6 +63,8 @@ class Rewriter:
         if not roots:
             return False
         self.roots_left -= len(roots)
+        if stages[0] not in ("reduce", "respell"):
+            roots = [place for place in roots if place[1].height <= TALLEST]
         if stages == ("prune",):
             roots = _outermost(roots)
         is_ready = matcher.request_all(stages, [root for _, root in roots])
@@ -127,6 +129,9 @@ class Rewriter:
         guard = store.true
         for term, name in match.rewrite.conditions:
             condition = match.form(term)
+            if condition.height > TALLEST:
+                self._judge.is_spent = True
+                return None
             if name is not None:
                 value = context.only_value(condition) if condition.items else condition.const
                 if value is None:

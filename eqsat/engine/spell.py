@@ -18,7 +18,7 @@ _LAST = 1 << 30
 
 
 class Speller:
-    """Operands keep the order in which `positions` has their variables; without it, the order is canonical."""
+    """Operands keep the order of their variables in `positions`; without it, the order is canonical."""
 
     def __init__(self, store: Store, dialect: Dialect, positions: Mapping[Term, int] | None) -> None:
         self._store = store
@@ -53,7 +53,7 @@ class Speller:
         return make(op, *operands)
 
     def _groups(self, value: Sum) -> list[Group]:
-        """Each unscaled atom alone, and the scaled ones by size, with a positive one first if there is one."""
+        """Each unscaled atom alone, and the scaled ones together by size."""
         groups: dict[object, Group] = {}
         items = value.items
         for atom, k in sorted(items, key=lambda item: self._order(item[0])) if len(items) > 1 else items:

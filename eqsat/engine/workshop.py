@@ -32,7 +32,7 @@ _WIDTHS = (48, 128, 512)
 _ROWS_AT_ONCE = 4_000  # larger prover runs fall out of the processor's cache
 
 Result = TypeVar("Result")
-# A query's work. It yields when it waits for egglog: for these problems, and for the matches it has requested.
+# A query's work. It yields to wait for egglog: for these problems, and for the matches it has requested.
 Task = Generator[Sequence[Problem], None, Result]
 
 
