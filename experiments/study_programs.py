@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 LOOP_NESTS = Path(__file__).parent / "loop_nests"
 RESULTS = Path(__file__).parent.parent / "results"
 MLIR_PASSES = ("canonicalize", "affine-simplify-structures", "canonicalize")
-_STAGES = (8, 16, 32, 64, 128)
+_STAGES = (8, 16, 32, 64)
 
 Row = dict[str, object]
 
