@@ -173,7 +173,7 @@ class Matcher:
             names = ["sum", "any_int"] if len(root.items) > 1 else ["sum"]
         else:
             names = [f"any_{atom.type}", *self._tables(atom)]
-            if atom.args and atom.type is not BOOL and stage == DEFAULT_STAGE:
+            if atom.args and atom.type is not BOOL and (stage == DEFAULT_STAGE or atom.op is ops.MUL):
                 names.append("sum")
             if monotone.monotone_operands(atom):
                 names.append("monotone")

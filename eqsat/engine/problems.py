@@ -33,7 +33,9 @@ def congruence(condition: Sum) -> tuple[Sum, int, int] | None:
     atom = condition.atom
     if atom and atom.op is ops.EQ and len(atom.args) == 1 and len(atom.args[0].items) == 1:
         inner = atom.args[0].items[0][0]
-        if inner.op is ops.FLOOR_MOD and not inner.args[1].items and inner.args[1].const > 0:
+        # Every kind of remainder is zero for the same numbers.
+        is_remainder = inner.op is ops.FLOOR_MOD or (inner.op is ops.TRUNC_MOD and not atom.args[0].const)
+        if is_remainder and not inner.args[1].items and inner.args[1].const > 0:
             return inner.args[0], inner.args[1].const, -atom.args[0].const
     return None
 

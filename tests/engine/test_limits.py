@@ -1,0 +1,82 @@
+"""Large inputs, budgets and threads."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import eqsat
+from eqsat.language.reader import parse_rules
+
+
+def nested_lets(body, count):
+    return "".join(f"let a{i + 1} = {body.format(a=f'a{i}', i=i)} in " for i in range(count)) + f"a{count}"
+
+
+def test_a_long_sum():
+    terms = [f"x{i} % 4 + x{i} / 4 * 4" for i in range(2500)]
+    assert str(eqsat.simplify(" + ".join(terms))) == " + ".join(f"x{i}" for i in range(2500))
+
+
+def test_nested_lets():
+    assert str(eqsat.simplify(nested_lets("{a} + {i}", 2000))) == "a0 + 1999000"
+
+
+def test_an_exponential_tree_is_simplified_as_a_dag():
+    assert str(eqsat.simplify(nested_lets("min({a}, {a} + y) + {a}", 40), "y >= 0")) == f"a0 * {2**40}"
+
+
+@pytest.mark.parametrize("body", ["select({a} < y{i}, {a}, {a} + 1)", "{a} * {a}"])
+def test_a_term_too_deep_to_finish_comes_back_whole(body):
+    result = eqsat.simplify(nested_lets(body, 2000))
+    assert result.stop == "budget"
+    assert eqsat.Scope().read(result.result) is result.query.term
+
+
+def test_huge_constants_are_exact():
+    big = 10**1000
+    assert str(eqsat.simplify(f"min(x * {big}, y) / {big}", f"x * {big} <= y")) == "x"
+    assert str(eqsat.simplify("*".join([str(big)] * 5))) == "1" + "0" * 5000
+    assert eqsat.prove(f"x < {big + 1}", f"x <= {big}").verdict == "true"
+
+
+def test_the_fact_that_matters_is_found_among_thousands():
+    scope = eqsat.Scope([f"x <= y{i}" for i in range(10_000)] + ["x <= 3"])
+    assert str(scope.simplify("min(x, y7777)")) == "x"
+    assert scope.prove("x <= 5")
+
+
+def test_a_long_chain_of_scopes():
+    scope = eqsat.Scope()
+    for i in range(3000):
+        scope = scope.assume(f"x{i} < x{i + 1}")
+    assert scope.prove("x0 < x5") and scope.prove("x1500 < x1505") and scope.prove("x2995 < x3000")
+
+
+def test_a_sound_but_explosive_rule_does_no_harm():
+    rules = parse_rules(
+        "spread: min(x, y) => min(x * 2, y * 2) - min(x, y)\nshift: min(x, y) => min(x + 1, y + 1) - 1"
+    )
+    result = eqsat.simplify("min(a, b) + max(c, c + 1)", rules=rules)
+    assert result.result == "min(a, b) + c + 1"
+
+
+def test_threads_get_the_same_answers():
+    def work(_):
+        return [str(eqsat.simplify(f"max(x, y) + {i}", "y <= x")) for i in range(1, 9)]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(4))) == [[f"x + {i}" for i in range(1, 9)]] * 4
+
+
+def test_the_hash_seed_changes_no_answer():
+    command = [sys.executable, "-m", "eqsat", "simplify", "--cases", "tests/cases/reported.jsonl"]
+    outputs = {
+        subprocess.run(
+            command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=True
+        ).stdout
+        for seed in "12"
+    }
+    assert len(outputs) == 1
