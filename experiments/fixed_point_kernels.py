@@ -1,18 +1,20 @@
 """Fixed-point kernels as people write them, with widening casts, and the same kernels regrouped.
 
 A variable's first letter gives its type. No kernel overflows signed 32-bit arithmetic, so each means the
-same to Halide and to eqsat.
+same to Halide and to eqsat. Run as a script, this prints them as a case file.
 """
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
 from eqsat.terms import ops
 from eqsat.terms.parser import parse
-from eqsat.terms.term import Term, make, walk
+from eqsat.terms.printer import show
+from eqsat.terms.term import Term, make, variables, walk
 from eqsat.terms.types import type_named
 
 _LETTERS = {"u8": "abcdefghi", "i8": "st", "u16": "uv", "i16": "pqr", "u32": "w", "i32": "k"}
@@ -29,6 +31,17 @@ class Kernel(NamedTuple):
     family: str
     variant: int  # 0 as written
     term: Term
+
+    def case(self) -> dict[str, object]:
+        types = {name.value: name.type.name for name in variables(self.term)}
+        text = show(self.term, "halide")
+        return {
+            "id": f"{self.name}-{self.variant}",
+            "app": self.family,
+            "dialect": "halide",
+            "expr": text,
+            "types": types,
+        }
 
 
 def _dot(wide: str, letter: str, weights: Sequence[int]) -> str:
@@ -52,6 +65,11 @@ _SCHARR_X = [-3, 0, 3, -10, 0, 10, -3, 0, 3]
 _ROW = "(u16({0}) + 2 * u16({1}) + u16({2}))".format
 _DIV_255 = "let x = {} + 128 in u8((x + (x >> 8)) >> 8)".format
 _YUV = "let y = (i32(a) - 16) * 298 in let cb = i32(b) - 128 in let cr = i32(c) - 128 in "
+
+
+def _gradient(one: str, other: str) -> str:
+    return f"absd({_ROW(*one)}, {_ROW(*other)})"
+
 
 FAMILIES = {
     "blur": {
@@ -80,7 +98,7 @@ FAMILIES = {
         "sobel_x": _dot("i16", "a", _SOBEL_X),
         "sobel_x_in_int": f"i16({_dot('i32', 'a', _SOBEL_X)})",
         "sobel_magnitude": f"u8_sat(abs({_dot('i16', 'a', _SOBEL_X)}) + abs({_dot('i16', 'a', _SOBEL_Y)}))",
-        "sobel_by_absd": f"u8(min(absd({_ROW(*'abc')}, {_ROW(*'ghi')}) + absd({_ROW(*'adg')}, {_ROW(*'cfi')}), 255))",
+        "sobel_by_absd": f"u8(min({_gradient('abc', 'ghi')} + {_gradient('adg', 'cfi')}, 255))",
         "scharr_x": _dot("i16", "a", _SCHARR_X),
         "prewitt_x": f"i8_sat(({_dot('i16', 'a', [-1, 0, 1] * 3)}) / 4)",
         "laplacian": f"u8_sat({_dot('i16', 'a', [1, 1, -4, 1, 1])} + 128)",
@@ -209,3 +227,8 @@ def _shuffled(parts: list[tuple[Term, int]], random: Random) -> Term:
         (a, a_sign), (b, b_sign) = sorted([parts.pop(), parts.pop()], key=lambda part: -part[1])
         parts.append((make(ops.ADD if a_sign == b_sign else ops.SUB, a, b), a_sign))
     return parts[0][0]
+
+
+if __name__ == "__main__":
+    for kernel in kernels():
+        print(json.dumps(kernel.case()))

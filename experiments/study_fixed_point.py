@@ -19,6 +19,7 @@ from eqsat.bench.machine import describe_machine
 from eqsat.bench.tables import write_csv
 from eqsat.engine.fixed.witness import interesting_value
 from eqsat.smt.check import check_equal
+from eqsat.smt.solve import BRIEF
 from eqsat.terms.evaluate import evaluate_all
 from eqsat.terms.printer import show
 from eqsat.terms.targets import GENERIC, TARGETS
@@ -65,7 +66,7 @@ def measure(chosen: Sequence[Kernel], prove: bool) -> pd.DataFrame:
                     kernel.term, plain.term, *[results[number].term for results in lifted.values()]
                 ),
                 "halide_agrees": agree(kernel.term, theirs),
-                "round_trip_z3": check_equal(kernel.term, plain.term).status if prove else "",
+                "round_trip_z3": check_equal(kernel.term, plain.term, effort=BRIEF).status if prove else "",
                 "lifted": ours.result,
                 "halide": show(theirs, "halide"),
             }
@@ -85,7 +86,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for title, rows in (("as written", table[table.variant == 0]), ("regrouped", table[table.variant > 0])):
         gain = rows.halide_cost - rows.generic_cost
         print(
-            f"{len(rows)} kernels {title}: cheaper than Halide's on {(gain > 0).sum()}, dearer on {(gain < 0).sum()};"
+            f"{len(rows)} kernels {title}: cheaper than Halide's on {(gain > 0).sum()},"
+            f" dearer on {(gain < 0).sum()};"
             f" total cost {rows.generic_cost.sum():g} against {rows.halide_cost.sum():g}"
         )
     print(f"{table.all_agree.sum()} round trips agree; Z3: {table.round_trip_z3.value_counts().to_dict()}")

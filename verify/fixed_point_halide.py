@@ -1,4 +1,4 @@
-"""Typed terms in and out of Halide: as expressions to compile and run, and from the statements that it prints."""
+"""Typed terms into Halide, to compile and run, and out of the statements that it prints."""
 
 from __future__ import annotations
 
@@ -44,7 +44,9 @@ def _halide_type(type_: Type) -> Any:
 
 
 def _numpy_type(type_: Type) -> str:
-    return f"{'' if type_.signed else 'u'}int{type_.bits}"
+    """By its C name, since Halide does not take the `long` that is NumPy's `int64` on Linux."""
+    code = {8: "b", 16: "h", 32: "i", 64: "q"}[type_.bits]
+    return code if type_.signed else code.upper()
 
 
 def _pipeline(root: Term) -> tuple[Any, dict[Term, Any]]:
@@ -74,8 +76,10 @@ def run(root: Term, columns: Mapping[Term, Sequence[int]]) -> list[int]:
     output, inputs = _pipeline(root)
     count = len(next(iter(columns.values())))
     padded = max(count, LANES)
+    # Halide borrows these arrays, so they must outlive the run.
+    arrays = {name: np.resize(np.array(columns[name], _numpy_type(name.type)), padded) for name in inputs}
     for name, parameter in inputs.items():
-        parameter.set(hl.Buffer(np.resize(np.array(columns[name], dtype=_numpy_type(name.type)), padded)))
+        parameter.set(hl.Buffer(arrays[name]))
     return list(np.asarray(output.realize([padded])).tolist()[:count])
 
 

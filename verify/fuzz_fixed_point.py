@@ -194,7 +194,7 @@ def fault(case: Case, answer: Any) -> str | None:
         if case.job.endswith("no_overflow") and answer.term is not term:
             facts += overflow_conditions(term)
             claims += overflow_conditions(answer.term)
-        if getattr(answer, "remaining", ()) and not _needs_128_bits(term):
+        if getattr(answer, "remaining", ()) and not needs_128_bits(term):
             return "leaves an intrinsic"
         if case.job.startswith("lift") and answer.cost > answer.input_cost:
             return "costs more"
@@ -215,8 +215,10 @@ def fault(case: Case, answer: Any) -> str | None:
     return None
 
 
-def _needs_128_bits(term: Term) -> bool:
-    return any(kind_of(part).endswith("mul_shift_right") and part.type.bits == 64 for part in walk(term))
+def needs_128_bits(term: Term) -> bool:
+    """A 64-bit multiply-high is lowered only if its shift amount is a literal in range."""
+    amounts = [t.args[-1] for t in walk(term) if kind_of(t).endswith("mul_shift_right") and t.type.bits == 64]
+    return any(amount.op is not ops.CONST or amount.value >= 128 for amount in amounts)
 
 
 def _judged(case: Case) -> str | None:

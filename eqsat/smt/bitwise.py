@@ -73,10 +73,12 @@ def bitwise_and(a: Term, b: Term) -> Term:
 
 
 def solve_bitwise(formula: Term, solve: Solver) -> Solution:
+    unset = {name.value: 0 if name.type is INT else False for name in variables(formula)}
     formula = _folded(formula)
     amount, values = _amount_to_split(formula)
     if amount is None:
-        return _refined(formula, solve)
+        found = _refined(formula, solve)
+        return found._replace(point=unset | found.point)
     if _plainly_fails(formula):
         return UNSAT._replace(method="z3")
     is_open = False
@@ -84,7 +86,7 @@ def solve_bitwise(formula: Term, solve: Solver) -> Solution:
         case = _folded(replace(formula, {amount: const(value)}))
         found = UNSAT if _plainly_fails(case) else solve_bitwise(case, solve)
         if found.status == "sat":
-            return Solution("sat", found.point | {amount.value: value}, "shift cases")
+            return Solution("sat", unset | found.point | {amount.value: value}, "shift cases")
         is_open = is_open or found.status == "unknown"
     return UNKNOWN if is_open else UNSAT._replace(method="shift cases")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -15,7 +15,7 @@ from eqsat.terms.intrinsics import CAST, DEFINITIONS, SATURATING_CAST
 from eqsat.terms.ops import Level, Math, Op
 from eqsat.terms.parser import parse
 from eqsat.terms.printer import digits
-from eqsat.terms.term import TRUE, Term, const, make, substitute, var, walk
+from eqsat.terms.term import TRUE, Term, const, make, substitute, var, variables, walk
 from eqsat.terms.types import BOOL, INT, Type, TypeMismatch
 from eqsat.terms.widths import shaped, wrap
 
@@ -69,6 +69,8 @@ def typed_op(kind: str, signature: tuple[Type, ...]) -> TypedOp:
     elif kind in DEFINITIONS:
         definition = DEFINITIONS[kind]
         wide, wraps = _parsed(definition.value), definition.overflow == "wraps"
+        if kind.endswith("shift_right") and not signature[1].signed:
+            wraps = False  # only a shift to the left can overflow
         if definition.overflow == "saturates":
             wide = saturated(wide, result)
         requires = substitute(_parsed(definition.requires), {var("bits"): const(signature[0].bits)})
@@ -234,6 +236,16 @@ def _require(spelled: str, operands: Sequence[Term], wanted: Sequence[Type]) -> 
     for position, (operand, type_) in enumerate(zip(operands, wanted, strict=False)):
         if operand.type is not type_:
             raise TypeMismatch(spelled, position, type_, operand.type)
+
+
+def as_declared(term: Term, types: Mapping[str, Type], expect: Type | None) -> Term:
+    """A term that was built and not parsed, with the fixed-width types declared for its names."""
+    names = [name for name in variables(term) if name.type is INT] if types else []
+    if typed := {
+        name: var(name.value, types[name.value]) for name in names if types.get(name.value, INT).bits
+    }:
+        term = substitute(term, typed)
+    return cast(INT, term) if expect is INT and term.type.bits else term
 
 
 def as_written(term: Term) -> tuple[Term, ...]:

@@ -163,7 +163,7 @@ class Ranges:
         return low, high
 
     def _at_ends(self, items: _Items) -> Range:
-        """A sum that is linear in one atom is extreme at that atom's ends, as `a * w + b * (255 - w)` is in w."""
+        """A sum that is linear in an atom is extreme at that atom's ends: `a * w + b * (255 - w)` in w."""
         factors = [[x for arg in atom.args for x, _ in arg.items] for atom, _ in items if atom.op is ops.MUL]
         uses = Counter([*[x for some in factors for x in some], *[atom for atom, _ in items]])
         shared = max([x for some in factors for x in some], key=uses.__getitem__)
@@ -171,7 +171,8 @@ class Ranges:
         is_linear = all(some.count(shared) < 2 for some in factors)
         if uses[shared] < 2 or not is_linear or inf in map(abs, ends) or self._splits == _MOST_SPLITS:
             return EVERYTHING
-        store, extremes = self._store, []
+        store = self._store
+        extremes: list[Any] = []
 
         def at(value: Sum, end: int) -> Sum:
             k = dict(value.items).get(shared, 0)

@@ -7,6 +7,7 @@ A left side is a skeleton of operators, which egglog matches, over flat arithmet
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -24,8 +25,9 @@ from eqsat.terms.intrinsics import CAST
 from eqsat.terms.ops import Op
 from eqsat.terms.targets import kind_of, widest
 from eqsat.terms.term import Term, const, make, substitute, var, variables, walk
-from eqsat.terms.typed import is_typed
+from eqsat.terms.typed import cast, is_typed
 from eqsat.terms.types import BOOL, INT, Type
+from eqsat.terms.widths import FIXED
 
 if TYPE_CHECKING:
     from eqsat.engine.fixed.widen import Widener
@@ -123,13 +125,14 @@ class Rulebook:
                 self.lemmas.setdefault(lemma.op, []).append(lemma)
                 continue
             wide = rule.lhs.args[0] if _is_leaf(rule.lhs) else rule.lhs
-            if rule.rhs is None or is_typed(wide) or (rule.stage == "select") == (rule.lhs.type is INT):
+            if rule.rhs is None or is_typed(wide) or (rule.stage == "widen" and rule.lhs.type is not INT):
                 raise _unusable(
                     rule, "its left side must be unbounded arithmetic under one cast, as in `T(x + y)`"
                 )
             shape = shapes[wide] = shapes.get(wide) or Shape(rule, wide)
             if rule.stage == "select":
-                shape.spellings.setdefault(lane(rule.lhs.type), []).append(Spelling(rule))
+                for typed in _at_every_width(rule) if rule.lhs.type is INT else [rule]:
+                    shape.spellings.setdefault(lane(typed.lhs.type), []).append(Spelling(typed))
             elif list(shape.skeleton.args) == shape.names:
                 self.reductions.setdefault(wide.op, []).append((shape, Guard(rule), rule.rhs))
             else:
@@ -140,6 +143,10 @@ class Rulebook:
         for shape in spelled:
             if shape.skeleton.args:
                 self.by_skeleton.setdefault(shape.skeleton, []).append(shape)
+        sums = [skeleton for skeleton in self.by_skeleton if skeleton.op in _FLAT]
+        self.in_sums = {term.op for term in walk(*sums)}.difference(
+            _FLAT
+        )  # only these make a sum worth matching
         self.skeletons = tuple(
             Rule(f"skeleton-{number}", skeleton, skeleton, stage=SKELETON_STAGE)
             for number, skeleton in enumerate(self.by_skeleton)
@@ -154,6 +161,12 @@ def rulebook(rules: Sequence[Rule]) -> Rulebook:
 @lru_cache(maxsize=4)
 def _rulebook(own: tuple[Rule, ...]) -> Rulebook:
     return Rulebook(typed_rules(own))
+
+
+def _at_every_width(rule: Rule) -> list[Rule]:
+    """Equal unbounded values have the same low bits."""
+    assert rule.rhs is not None
+    return [replace(rule, lhs=cast(t, rule.lhs), rhs=cast(t, rule.rhs)) for t in FIXED]
 
 
 def _unusable(rule: Rule, reason: str) -> EqsatError:

@@ -103,7 +103,7 @@ class _Job:
         if not self._aim or not isinstance(self._aim.model, Target) or self.has_relations():
             return True
         if any(atom.op is POW2 for atom in atoms_within(self.root)):
-            return False  # the ordinary engine knows nothing of shifts by a variable, and is slow to find that out
+            return False  # the ordinary engine is slow to find that it knows nothing of these
         return _repeats_a_variable(self.root) or any(map(_is_promising, atoms_within(self.root)))
 
 
@@ -220,8 +220,7 @@ def bounds(queries: Sequence[Query], config: Config) -> list[run.Bounds]:
 
 def _tightest(widener: Widener, value: Sum, found: run.Bounds) -> run.Bounds:
     low, high = widener.ranges.of(value)
-    low, high = (
-        max(low, -inf if found[0] is None else found[0]),
-        min(high, inf if found[1] is None else found[1]),
+    lows, highs = (
+        [end for end in ends if isinstance(end, int)] for ends in ((low, found[0]), (high, found[1]))
     )
-    return None if low == -inf else low, None if high == inf else high
+    return max(lows, default=None), min(highs, default=None)

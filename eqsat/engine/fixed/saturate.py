@@ -10,7 +10,6 @@ from eqsat.engine.matcher import Matcher
 from eqsat.engine.nodes import Sum
 from eqsat.engine.query import Profile
 from eqsat.engine.workshop import Task
-from eqsat.terms import ops
 
 Option = tuple[Template, list[Sum]]  # a way to compute a value: a template, and the value for each slot
 
@@ -86,6 +85,6 @@ class Spellings:
                 self._matched[value] = {}
                 atom = value.atom
                 values += atom.args if atom else [inner.alone for inner, _ in value.items if inner.args]
-                if atom.args if atom else any(x.op is ops.MIN or x.op is ops.MAX for x, _ in value.items):
+                if atom.args if atom else any(x.op in self._widener.book.in_sums for x, _ in value.items):
                     fresh.append(value)
         return fresh

@@ -80,7 +80,7 @@ class Selection:
         return found
 
     def _sources(self, value: Sum, bits: int) -> list[int]:
-        """The widths to compute the value in: its own, narrower ones that hold it, and promising wider ones."""
+        """The widths to compute it in: the one wanted, narrower ones that hold it, promising wider ones."""
         if bits == lane(BOOL):
             return [bits]
         mask = self._widener.ranges.mask(value)
@@ -185,7 +185,7 @@ class Selection:
         commutes = definition.commutes and args[0].type is args[1].type if definition else node.op.commutes
         return [*sorted(args[:2], key=self._position), *args[2:]] if commutes else args
 
-    def _position(self, term: Term) -> float:
+    def _position(self, term: Term) -> int:
         if term not in self._positions:
             self._positions[term] = min([self._position(arg) for arg in term.args], default=1 << 62)
         return self._positions[term]

@@ -112,7 +112,8 @@ class Widener:
         store, ranges, modulus = self.store, self.ranges, 1 << type_.bits
         if ranges.fits(value, type_):
             return value
-        value = store.combine([(_low_bits(atom, modulus), k) for atom, k in value.items], value.const)
+        bare = store.combine([(_low_bits(atom, modulus), k) for atom, k in value.items], value.const)
+        value = bare if len(bare.items) <= _LONGEST_SUM else value
         kept = {atom: k if abs(k) < modulus else k % modulus for atom, k in value.items}
         value = store.sum(kept, value.const if abs(value.const) < modulus else value.const % modulus)
         low, high = ranges.of(value)
@@ -141,7 +142,7 @@ class Widener:
         value = self.form(wide, known)
         for part in groupings:
             left, right = (self.form(arg, known) for arg in part.args)
-            if right is not store.one or part.op is not ops.MUL:
+            if right is not (store.one if part.op is ops.MUL else store.zero):
                 self.groupings.note(part.op, self.form(part, known), (left, right))
         if term.type is BOOL:
             truth = self.ranges.truth(value) if settles else None
@@ -244,7 +245,7 @@ def _low_bits(atom: Atom, modulus: int) -> Sum:
 def _definition(op: Op, are_conditions: tuple[bool, ...]) -> tuple[Term, tuple[Term, ...], list[Term]]:
     """The operator in unbounded arithmetic, its operands' names, and how an intrinsic groups them."""
     if isinstance(op, TypedOp):
-        parts = [t for t in walk(op.wide) if len(t.args) == 2 and t.args[0] is OPERANDS[0]]
+        parts = [t for t in walk(op.wide) if t.op in (ops.ADD, ops.SUB, ops.MUL)]
         return op.wide, OPERANDS, parts if op.kind in INTRINSICS else []
     names = tuple(var(name, BOOL if flag else INT) for name, flag in zip("abc", are_conditions, strict=False))
     return make(op, *names), names, []
