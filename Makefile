@@ -29,7 +29,7 @@ RUN := XDG_CACHE_HOME="$(CURDIR)/out/cache" $(PY) -m
 .PRECIOUS: .venv/installed-%
 
 run: $(call needs,run)
-	$(RUN) eqsat verify
+	$(RUN) eqsat verify --quiet
 	$(RUN) eqsat bench experiments/corpora/*.jsonl -o out/run --overwrite
 	$(RUN) eqsat plot out/run
 
@@ -38,7 +38,7 @@ test: $(call needs,test)
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
 	$(PY) -m pytest -q
-	$(PY) -m eqsat verify
+	$(PY) -m eqsat verify --quiet
 
 # A study uses every core, and the other scripts one each. One that fails does not stop the rest.
 results: $(call needs,results)

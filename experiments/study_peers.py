@@ -9,6 +9,7 @@ import pandas as pd
 from eqsat.bench.engine import EQSAT, Absent
 from eqsat.bench.plots import goals_against_time, strength_against_time
 from eqsat.bench.tables import TIMES, Run, is_decided, operators_left, summarise
+from experiments.paths import CORPORA
 from experiments.peers import PEERS, SLOW_PEERS
 from experiments.study import Study, main
 
@@ -47,7 +48,11 @@ def measure(study: Study) -> None:
     able = (common["status"] != "unsupported").groupby([common["corpus"], common["run"]]).transform(
         "mean"
     ) > 0.1
-    strength_against_time(common[able], study.output / "strength_against_time.png")
+    bundled = common["corpus"].isin([file.stem for file in study.files if file.parent == CORPORA])
+    for name, wanted in ("strength_against_time", bundled), ("strength_against_time_more", ~bundled):
+        (path := study.output / f"{name}.png").unlink(missing_ok=True)
+        if wanted.any():
+            strength_against_time(common[able & wanted], path)
     if (goals := common["job"] == "prove").any():
         goals_against_time(common[able & goals], study.output / "goals_against_time.png")
 

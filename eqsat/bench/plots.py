@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 
+from eqsat.bench.engine import EQSAT
 from eqsat.bench.style import GREY, log_ticks, looks, panels
 from eqsat.bench.tables import Run, is_decided, summarise
 from eqsat.bench.text import one_line
@@ -94,7 +95,10 @@ def strength_against_time(cases: pd.DataFrame, path: Path) -> None:
             times = 1000 * rows["seconds"] / (rows["cases"] - rows["unsupported"])
             for run, time, share in zip(rows["run"], times, strength(rows), strict=True):
                 colour, marker = look[run]
-                panel.scatter(time, share, s=80, color=colour, marker=marker, label=run, zorder=3)
+                layer = 4 if run == EQSAT else 3  # where points coincide, a circle leaves the other in view
+                panel.scatter(
+                    time, share, 90, colour, marker=marker, label=run, edgecolors="white", zorder=layer
+                )
             draw_strength(panel, str(job))
 
 

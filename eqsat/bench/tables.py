@@ -75,9 +75,9 @@ def load_run(folder: str | PathLike[str]) -> Run:
 
 
 def is_decided(cases: pd.DataFrame) -> pd.Series[bool]:
-    """The goals that were shown true or false, and not wrongly."""
+    """The goals that were shown true or false, and not wrongly. One labelled unknown counts for nobody."""
     sound = (cases["job"] == "prove") & (cases["status"] == "ok") & (cases["checked"] != REFUTED)
-    return sound & cases["answer"].isin(["true", "false"])
+    return sound & cases["answer"].isin(["true", "false"]) & (cases["truth"] != UNKNOWN)
 
 
 def operators_left(cases: pd.DataFrame) -> pd.Series[float]:

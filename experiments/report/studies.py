@@ -69,6 +69,7 @@ def peers(page: Page) -> None:
         change."""
     )
     page.picture("strength_against_time", "Strength against CPU time for every engine, on each corpus")
+    page.picture("strength_against_time_more", "The same on the other case files")
     page.picture("goals_against_time", "Goals decided against CPU time")
     table = _by_corpus(table)
     for rows in table[table["goals"] < table["cases"]], table[table["goals"] > 0]:

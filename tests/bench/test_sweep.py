@@ -51,7 +51,7 @@ def test_wrong_answers_are_caught_and_earn_nothing(write_cases):
     for out in "cold", "cached":
         cases = scripted(file, out, check=True)
         assert list(cases["checked"]) == ["proved", "refuted", "refuted", "refuted", "proved", "refuted"]
-    assert summarise(cases)[["ops_out", "decided", "wrong"]].to_numpy().tolist() == [[2, 1, 4]]
+    assert summarise(cases)[["ops_out", "decided", "wrong"]].to_numpy().tolist() == [[2, 0, 4]]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
