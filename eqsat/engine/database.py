@@ -12,6 +12,8 @@ from eqsat.engine.query import Profile
 
 _MOST_STALE_ROWS = 2_000
 
+Schedule = Sequence[tuple[int, Sequence[str]]]  # loops: the most turns, and the rulesets that each turn runs
+
 
 class Scratch:
     """The file that rows reach egglog through. It is made when first needed, and reused."""
@@ -41,43 +43,41 @@ class Database:
 
         self._bindings: Any = bindings
         self._egraph: Any = bindings.EGraph()
-        self._parsed: dict[str, Any] = {}
-        self._output = output
+        self._span = bindings.RustSpan("eqsat", 0, 0)
+        self._printing = bindings.PrintFunction(self._span, output, None, None, bindings.CSVPrintFunctionMode())
         self._rows = 0
-        for command in program:  # one at a time, because egglog 13 parses in quadratic space
+        for command in (*program, "(push)"):  # one at a time, because egglog 13 parses in quadratic space
             self._egraph.run_program(*self._egraph.parse_program(command))
-        self._run("(push)")
 
     def clear_if_stale(self) -> bool:
         is_stale = self._rows > _MOST_STALE_ROWS
         if is_stale:
-            self._run("(pop) (push)")
+            self._egraph.run_program(*self._egraph.parse_program("(pop) (push)"))
             self._rows = 0
         return is_stale
 
     def exchange(
-        self, scratch: Scratch, rows: Sequence[str], schedule: str, profile: Profile | None
+        self, scratch: Scratch, rows: Sequence[str], schedule: Schedule, profile: Profile | None
     ) -> list[str]:
         """Inserts tab-separated rows into `Row`, runs the schedule, and takes the output's rows as CSV."""
-        bindings, span = self._bindings, self._bindings.RustSpan("eqsat", 0, 0)
-        self._egraph.run_program(bindings.Input(span, "Row", scratch.holding("\n".join(rows))))
+        self._egraph.run_program(self._bindings.Input(self._span, "Row", scratch.holding("\n".join(rows))))
         self._rows += len(rows)
         started = process_time()
-        outputs = self._run(schedule)
+        [outcome] = self._run([(1, ["spread"]), *schedule])
         if profile is not None:
-            _record([output.report for output in outputs], process_time() - started, profile)
-        printing = bindings.PrintFunction(span, self._output, None, None, bindings.CSVPrintFunctionMode())
-        [table] = self._egraph.run_program(printing)
-        self._run("(run forget 1)")
+            _record(outcome.report, process_time() - started, profile)
+        [table] = self._egraph.run_program(self._printing)
+        self._run([(1, ["forget"])])
         return str(table).split()
 
-    def _run(self, program: str) -> Any:
-        commands = []
-        for line in program.split("\n"):
-            if line not in self._parsed:
-                self._parsed[line] = self._egraph.parse_program(line)
-            commands += self._parsed[line]
-        return self._egraph.run_program(*commands)
+    def _run(self, schedule: Schedule) -> Any:
+        # Built from objects, because in program text `repeat` goes on after nothing changes.
+        make, span = self._bindings, self._span
+        loops = [
+            make.Repeat(span, most, make.Sequence(span, [make.Run(span, make.RunConfig(name)) for name in names]))
+            for most, names in schedule
+        ]
+        return self._egraph.run_program(make.RunSchedule(make.Sequence(span, loops)))
 
 
 def rule_text(body: Iterable[str], head: Iterable[str], ruleset: str, name: str = "") -> str:
@@ -90,17 +90,14 @@ def label(rule_name: str, number: int) -> str:
     return f"rule-{rule_name.encode().hex()}-{number}"
 
 
-def _record(reports: list[Any], seconds: float, profile: Profile) -> None:
+def _record(report: Any, seconds: float, profile: Profile) -> None:
     """Shares the time out in egglog's proportions; its own unit differs between versions."""
-    times = [item for report in reports for item in report.search_and_apply_time_per_rule.items()]
-    total = sum(spent.total_seconds() for _, spent in times)
-    for name, spent in times:
-        if name.startswith("rule-") and total:
-            profile.rule_seconds[_rule_name(name)] += seconds * spent.total_seconds() / total
-    for report in reports:
-        for name, matches in report.num_matches_per_rule.items():
-            if name.startswith("rule-"):
-                profile.rule_matches[_rule_name(name)] += matches
+    times = {name: spent.total_seconds() for name, spent in report.search_and_apply_time_per_rule.items()}
+    total = sum(times.values()) or 1
+    for name, matches in report.num_matches_per_rule.items():
+        if name.startswith("rule-"):
+            profile.rule_matches[_rule_name(name)] += matches
+            profile.rule_seconds[_rule_name(name)] += seconds * times.get(name, 0) / total
 
 
 def _rule_name(label: str) -> str:

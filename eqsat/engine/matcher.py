@@ -192,7 +192,7 @@ class Matcher:
         if self._is_first_run:  # later runs refer to the rows of earlier ones
             program.database.clear_if_stale()
             self._is_first_run = False
-        schedule = "\n".join(["(run spread 1)", *[f"(run match{code} 1)" for code in self._codes]])
+        schedule = [(1, [f"match{code}" for code in self._codes])]
         lines = program.database.exchange(scratch, self._rows, schedule, profile)
         rewrites, store = program.rewrites, self.polynomials.store
         # Sorted, because egglog's order depends on what else is in the batch.

@@ -25,7 +25,7 @@ _ONE = "(bigint 1)"
 _SIGNS = {1: ">", -1: "<"}
 _SLOT = "(Slot index shift half bias high signs)"
 _MOST_STEPS = 96
-_SCHEDULE = f"(run spread 1) (run-schedule (repeat {_MOST_STEPS} (run derive) (run close))) (run report 1)"
+_SCHEDULE = ((_MOST_STEPS, ("derive", "close")), (1, ("report",)))
 
 # Every table starts with the problem's number. A slot is named by its shift.
 _TABLES = f"""

@@ -14,7 +14,7 @@ from eqsat.terms.term import count_operators, variables
 
 FOLDER = Path(__file__).parent.parent / "cases"
 COSTLY = [op for op in ops.OPS.values() if op.costly]
-OUT_OF_REACH = {"cinn-recombine-congruent", "tinygrad-unrolled-divs"}
+OUT_OF_REACH = {"tinygrad-unrolled-divs"}
 CASES = {
     case["id"]: case
     for name in ("core", "reported", "kinds", "traps")
