@@ -13,7 +13,8 @@ NOTHING = "(nothing)"
 
 
 def measure(study: Study) -> None:
-    topics = {rule.name: topic(rule) for rule in library()}
+    """The fixed-width rules have the fixed-point study, and cannot fire on these cases."""
+    topics = {rule.name: topic(rule) for rule in library() if not rule.is_typed}
     experiments = {
         name: study.experiment(options={"without": name}) for name in dict.fromkeys(topics.values())
     }
@@ -47,4 +48,4 @@ def measure(study: Study) -> None:
 
 
 if __name__ == "__main__":
-    main("study_ablation", sample=100, repeats=2)
+    main("study_ablation", sample=60, repeats=2)

@@ -53,4 +53,4 @@ def measure(study: Study) -> None:
 
 
 if __name__ == "__main__":
-    main("study_effort", sample=100, repeats=2)
+    main("study_effort", sample=60, repeats=2)

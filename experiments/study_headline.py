@@ -80,4 +80,4 @@ def z3_seconds(cases: list[Case]) -> list[float]:
 
 
 if __name__ == "__main__":
-    main("study_headline")
+    main("study_headline", repeats=2)

@@ -36,7 +36,7 @@ POINTS = [
         for kind in ("unrelated facts", "related facts")
         for size in (10, 100, 1000, 10_000)
     ),
-    *(Point(CASES, size) for size in (1, 10, 100, 1000, 10_000)),
+    *(Point(CASES, size) for size in (1, 10, 100, 1000, 5000)),
 ]
 
 

@@ -173,8 +173,8 @@ def ablation(page: Page) -> None:
     matched = (rules["matches"] > 0).sum()
     page.say(
         f"""On up to {table["cases"].max():,} evenly spaced cases of each file, with one rule file left out
-        at a time. {matched} of the {len(rules)} rules match on these cases. A firing is a match of a
-        rewrite whose guard held; a lemma has matches alone."""
+        at a time. {matched} of the {len(rules)} integer rules match on these cases. A firing is a match of
+        a rewrite whose guard held; a lemma has matches alone."""
     )
     page.picture("ablation", "The effect of leaving out each rule file")
     totals = table.groupby("without", sort=False).sum(numeric_only=True)
