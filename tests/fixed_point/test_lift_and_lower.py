@@ -123,6 +123,11 @@ def test_every_intrinsic_lowers_at_every_type(kind):
         assert all(target.cost(r.term) < float("inf") for r in eqsat.lift_many(calls, target=target))
 
 
+def test_bounds_from_the_prover_do_not_hide_a_wraps_own():
+    text = "rounding_mul_shift_right(i8(a), s, n) - i8(widen_right_sub(p, i8(a)))"
+    assert not eqsat.lower(text, ["k < select(u16(a) != 2047, 5, k + m)"], types=TYPES).remaining
+
+
 def test_what_cannot_be_lowered_is_reported(capsys):
     assert main(["lower", "mul_shift_right(y, y, z)", "--var", "y:u64", "--var", "z:u64"]) == 1
     assert "cannot lower mul_shift_right" in capsys.readouterr().err

@@ -136,8 +136,11 @@ class Ranges:
         self._found, self._masks = {}, {}
 
     def declare(self, atom: Atom, low: Any, high: Any) -> None:
-        """Gives an interval to an atom that is new, or that had this one before."""
-        self._told_atoms.setdefault(atom, (low, high))
+        """Gives an atom the interval that it has by construction."""
+        old = self._told_atoms.get(atom, EVERYTHING)
+        new = self._told_atoms[atom] = max(low, old[0]), min(high, old[1])
+        if new != old and atom in self._found:
+            self._found, self._masks = {}, {}
 
     def assume(self, condition: Sum) -> None:
         for part in conjuncts(condition):
