@@ -44,7 +44,9 @@ class Database:
         self._bindings: Any = bindings
         self._egraph: Any = bindings.EGraph()
         self._span = bindings.RustSpan("eqsat", 0, 0)
-        self._printing = bindings.PrintFunction(self._span, output, None, None, bindings.CSVPrintFunctionMode())
+        self._printing = bindings.PrintFunction(
+            self._span, output, None, None, bindings.CSVPrintFunctionMode()
+        )
         self._rows = 0
         for command in (*program, "(push)"):  # one at a time, because egglog 13 parses in quadratic space
             self._egraph.run_program(*self._egraph.parse_program(command))
@@ -74,7 +76,9 @@ class Database:
         # Built from objects, because in program text `repeat` goes on after nothing changes.
         make, span = self._bindings, self._span
         loops = [
-            make.Repeat(span, most, make.Sequence(span, [make.Run(span, make.RunConfig(name)) for name in names]))
+            make.Repeat(
+                span, most, make.Sequence(span, [make.Run(span, make.RunConfig(name)) for name in names])
+            )
             for most, names in schedule
         ]
         return self._egraph.run_program(make.RunSchedule(make.Sequence(span, loops)))

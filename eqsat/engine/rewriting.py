@@ -9,6 +9,7 @@ from eqsat.engine.context import Context, Equality
 from eqsat.engine.matcher import Match
 from eqsat.engine.monotone import is_searchable, monotone_operands
 from eqsat.engine.nodes import NONLINEAR, TALLEST, Sum, atoms_within
+from eqsat.engine.prices import Prices
 from eqsat.engine.problems import congruence
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.language.rule import Rule
@@ -45,10 +46,11 @@ class _Candidate(NamedTuple):
 
 
 class Rewriter:
-    def __init__(self, workshop: Workshop, judge: Judge, root_budget: int) -> None:
+    def __init__(self, workshop: Workshop, judge: Judge, prices: Prices, root_budget: int) -> None:
         self._workshop = workshop
         self._store = workshop.store
         self._judge = judge
+        self._prices = prices
         self._trace = workshop.config.trace
         self._visited: dict[str, set[Place]] = {}
         self._waiting: list[_Candidate] = []  # not tried yet
@@ -112,8 +114,8 @@ class Rewriter:
         candidates = [c for c in candidates if c.match.root.atom not in c.context.replacements]
         verdicts = yield from self._judge.decide([(c.context, c.guard) for c in candidates], thorough)
         fired = False
-        # Of two rules that would replace one atom, the one with the smaller result goes first.
-        for candidate, holds in sorted(zip(candidates, verdicts, strict=True), key=_size_of_result):
+        # Of two rules that would replace one atom, the one with the cheaper result goes first.
+        for candidate, holds in sorted(zip(candidates, verdicts, strict=True), key=self._price_of_result):
             if holds:
                 fired = self._fire(*candidate) or fired
             elif not thorough:
@@ -122,6 +124,10 @@ class Rewriter:
                 self._note_undecided(*candidate)
         self._workshop.charge("rewrite")
         return fired
+
+    def _price_of_result(self, decided: tuple[_Candidate, bool]) -> float:
+        match, holds = decided[0].match, decided[1]
+        return self._prices.of(match.form(match.rewrite.rule.rhs)) if holds and match.rewrite.rule.rhs else 0
 
     def _with_guard(self, context: Context, match: Match) -> _Candidate | None:
         """The match with every literal bound, and what is left of its guard; None if that plainly fails."""
@@ -180,11 +186,6 @@ class Rewriter:
                     self.firings.append(Firing(context, equality, None, None, holds=True))
                     found = True
         return found
-
-
-def _size_of_result(decided: tuple[_Candidate, bool]) -> int:
-    match, holds = decided[0].match, decided[1]
-    return match.form(match.rewrite.rule.rhs).size if holds and match.rewrite.rule.rhs else 0
 
 
 def _outermost(roots: list[Place]) -> list[Place]:

@@ -39,12 +39,12 @@ class Saturation:
         may_trap = any([term.op.defined and term.args[1].op is not ops.CONST for term in terms])
         self.assumes_defined = may_trap and assume_defined(self.context, root)
         self.judge = Judge(workshop, budget)
-        self.rewriter = Rewriter(workshop, self.judge, budget.roots)
+        # While saturating, floor division is a little cheaper than the others: most rules are about it.
+        self.guide = workshop.prices("floor", _NOT_FLOOR, 1 / 64)
+        self.rewriter = Rewriter(workshop, self.judge, self.guide, budget.roots)
         self.best = root
         self.stop: Stop = "saturated"
         self._search = Search(budget.moves)
-        # While saturating, floor division is a little cheaper than the others: most rules are about it.
-        self.guide = workshop.prices("floor", _NOT_FLOOR, 1 / 64)
         workshop.charge("prepare")
 
     def saturate(self, polish: bool, rounds: int | None = None) -> Task[None]:

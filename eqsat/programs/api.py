@@ -9,10 +9,9 @@ from typing import Any, Unpack
 
 from eqsat.api.scope import Scope
 from eqsat.api.settings import Options
-from eqsat.limits import deep_recursion
+from eqsat.limits import collector_paused, deep_recursion
 from eqsat.programs.cases import MOST_FACTS, cases_of
 from eqsat.programs.footprint import Region, regions_of
-from eqsat.programs.garbage import collecting_by_hand
 from eqsat.programs.program import Format, Program, open_program, origin_of, read_text
 from eqsat.programs.report import Optimised, wins_of
 from eqsat.programs.rewriter import Rewriter
@@ -30,7 +29,7 @@ def _opened(path: File | None, text: str | None, format: Format | None, version:
 
 
 @deep_recursion
-@collecting_by_hand()
+@collector_paused
 def optimise(
     path: File | None = None,
     *,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from eqsat.errors import EqsatError
-from eqsat.programs.garbage import collecting_by_hand
+from eqsat.limits import collector_paused
 from eqsat.programs.site import Site
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def origin_of(path: str | PathLike[str]) -> str:
     return "<stdin>" if path == "-" else str(path)
 
 
-@collecting_by_hand()
+@collector_paused
 def open_program(
     text: str,
     origin: str = "<input>",

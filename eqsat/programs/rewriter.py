@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Unpack
@@ -11,7 +12,6 @@ from eqsat.api.scope import Scope
 from eqsat.api.settings import Options
 from eqsat.engine.facts import Facts
 from eqsat.engine.query import DEFAULT_EFFORT, Query
-from eqsat.programs.garbage import collect_young
 from eqsat.programs.overflow import Obligations, OverflowGuard
 from eqsat.programs.site import Goal, Site
 from eqsat.terms import ops
@@ -74,7 +74,7 @@ class Rewriter:
         answers: dict[Question, Term] = {}
         for chunk in chunks(dict.fromkeys(questions)):
             if answers:
-                collect_young()
+                gc.collect(0)  # the collector is paused, and each run of the engine leaves cycles
             results = self.scope.simplify_many([Query(*question, self.scope.dialect) for question in chunk])
             answers.update(zip(chunk, [result.term for result in results], strict=True))
         return answers
