@@ -80,9 +80,7 @@ class Judge:
             goals.append(some if is_plausible else None)
         needed = list(dict.fromkeys([goal for some in goals for goal in some or ()]))
         fresh = [goal for goal in needed if goal not in self._shown]
-        fresh = [
-            goal for goal in fresh if goal.condition.size < _PROBED_AT_ONCE or self._survives_probing(goal)
-        ]
+        fresh = [goal for goal in fresh if not self._is_probed_first(goal) or self._survives_probing(goal)]
         yield from self._attempt(fresh, _FIRST_REACH)
         if thorough:
             doubts = [
@@ -100,6 +98,11 @@ class Judge:
         """A fresh budget, with more cases, for the goal itself."""
         self._problems_left = self._budget.problems
         self._branches_left = _GOAL_SHARE * self._budget.branches
+
+    def _is_probed_first(self, goal: Goal) -> bool:
+        """Under facts or lets, a probe evaluates them all, and costs more than a first try does."""
+        context = goal.context
+        return goal.condition.size >= _PROBED_AT_ONCE and not context.facts and not context.lets.definitions
 
     def _survives_probing(self, goal: Goal) -> bool:
         """A look at the goal's edges costs far less than failing to prove it."""
