@@ -23,7 +23,7 @@ class CaseLine(NamedTuple):
         except UnicodeEncodeError:
             raise EqsatError("not UTF-8 text") from None
         except json.JSONDecodeError as error:
-            raise EqsatError(f"not JSON: {error.msg} (column {error.colno})") from None
+            raise EqsatError(f"not one JSON object on one line: {error.msg} (column {error.colno})") from None
         except (ValueError, RecursionError) as error:
             raise EqsatError(f"not readable as JSON: {error}") from None
         if not isinstance(case, dict):
