@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from eqsat.bench.plots import draw_strength, strength
+from eqsat.bench.plots import strength
 from eqsat.bench.style import looks, panels
 from eqsat.bench.tables import TIMES, summarise
 from eqsat.engine.query import MAX_EFFORT
@@ -30,26 +30,18 @@ def measure(study: Study) -> None:
     counts = ["cases", "ops_in", "ops_out", "decidable", "decided", "timeout", "error"]
     study.write(table[[*keys, *counts, "strength", *TIMES]], "effort")
 
-    groups = table.groupby(["corpus", "job"], sort=False)
-    with panels(study.output / "effort.png", [str(corpus) for (corpus, _), _ in groups], 3) as axes:
-        for panel, ((_, job), rows) in zip(axes, groups, strict=True):
-            for (strategy, (colour, marker)), lift in zip(
-                looks([*STRATEGIES]).items(), (7, -13), strict=True
-            ):
-                curve = rows[rows["strategy"] == strategy]
-                times = 1000 * curve["seconds"] / curve["cases"]
-                panel.plot(times, curve["strength"], color=colour, marker=marker, label=strategy)
-                for effort, *point in zip(curve["effort"], times, curve["strength"], strict=True):
-                    panel.annotate(
-                        effort,
-                        (point[0], point[1]),
-                        (0, lift),
-                        textcoords="offset points",
-                        color=colour,
-                        ha="center",
-                        size=8,
-                    )
-            draw_strength(panel, str(job))
+    totals = summarise(cases, ["strategy", "effort"]).sort_values("effort")
+    curves = {
+        "Simplifying": (100 - 100 * totals["ops_out"] / totals["ops_in"], "operators removed (%)"),
+        "Proving": (100 * totals["decided"] / totals["decidable"], "goals decided (%)"),
+        "Time": (1000 * totals["seconds"] / totals["cases"], "CPU time per case (ms)"),
+    }
+    with panels(study.output / "effort.png", [*curves], columns=3) as axes:
+        for panel, (values, label) in zip(axes, curves.values(), strict=True):
+            for strategy, (colour, marker) in looks([*STRATEGIES]).items():
+                own = totals["strategy"] == strategy
+                panel.plot(totals["effort"][own], values[own], color=colour, marker=marker, label=strategy)
+            panel.set(xlabel="effort", ylabel=label, xticks=range(MAX_EFFORT + 1))
 
 
 if __name__ == "__main__":

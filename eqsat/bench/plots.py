@@ -99,7 +99,7 @@ def strength_against_time(cases: pd.DataFrame, path: Path) -> None:
                 panel.scatter(
                     time, share, 90, colour, marker=marker, label=run, edgecolors="white", zorder=layer
                 )
-            draw_strength(panel, str(job))
+            _draw_strength(panel, str(job))
 
 
 def strength(totals: pd.DataFrame) -> pd.Series[float]:
@@ -108,7 +108,7 @@ def strength(totals: pd.DataFrame) -> pd.Series[float]:
     return 100 * decided.where(totals["goals"] > 0, 1 - totals["ops_out"] / totals["ops_in"])
 
 
-def draw_strength(panel: Axes, job: str) -> None:
+def _draw_strength(panel: Axes, job: str) -> None:
     """The axes of a panel of strength against time."""
     measure = "goals decided (%)" if job == "prove" else "operators removed (%)"
     panel.set(xscale="log", xlabel="CPU time per case (ms)", ylabel=measure)

@@ -148,10 +148,9 @@ def effort(page: Page) -> None:
     page.section("Saturation, greedy rewriting and effort", "experiments.study_effort", "effort")
     page.say(
         f"""On up to {table["cases"].max():,} evenly spaced cases of each file. Greedy rewriting has the
-        same rules, and keeps only the cheapest term after each round. The numbers in the plot are levels of
-        `--effort`."""
+        same rules, and keeps only the cheapest term after each round."""
     )
-    page.picture("effort", "Strength against CPU time at each level of effort")
+    page.picture("effort", "Strength and CPU time at each level of effort")
     totals = table.groupby(["effort", "strategy"]).sum(numeric_only=True).reset_index()
     page.table(
         {
