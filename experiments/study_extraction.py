@@ -41,4 +41,4 @@ def measure(study: Study) -> None:
 
 
 if __name__ == "__main__":
-    main("study_extraction", sample=60, repeats=2)
+    main("study_extraction", sample=30, repeats=2)
