@@ -11,7 +11,7 @@
 
 PYTHON ?= python3
 STUDIES := headline facts peers effort ablation extraction scaling calls
-SOUNDNESS := intrinsics audit mutants proofs fuzz fuzz-fixed-point
+SOUNDNESS := intrinsics meanings audit mutants proofs fuzz fuzz-fixed-point
 
 ifdef PY
 needs =
@@ -72,6 +72,9 @@ fuzz: $(call needs,results)
 
 fuzz-fixed-point: $(call needs,results)
 	$(RUN) verify.fuzz_fixed_point
+
+meanings: $(call needs,results)
+	$(RUN) verify.fixed_point_meanings
 
 intrinsics: $(call needs,results)
 	$(RUN) verify.audit_intrinsics
