@@ -29,7 +29,7 @@ def test_a_failing_case_costs_only_its_own_answer(write_cases):
     bad = [{"id": do, "expr": "x + 0", "do": do} for do in ("crash", "raise")]
     cases = scripted(write_cases(good[0], bad[0], "{oops", good[1], bad[1], {"expr": "x +"}, good[2]))
     assert list(cases["status"]) == ["ok", "error", "error", "ok", "error", "error", "ok"]
-    for line, reason in (1, "status 3"), (2, "not JSON"), (4, "boom"), (5, "expected an operand"):
+    for line, reason in (1, "status 3"), (2, "not one JSON object"), (4, "boom"), (5, "expected an operand"):
         assert reason in cases["answer"][line]
     assert summarise(cases)[["ops_in", "ops_out", "error"]].to_numpy().tolist() == [[5, 2, 4]]
 
