@@ -38,25 +38,35 @@ class Scratch:
 class Database:
     """Rules are loaded once. Rows pile up, which costs a small query less than clearing them would."""
 
-    def __init__(self, program: Iterable[str], output: str) -> None:
+    def __init__(self, program: Iterable[str], output: str, lifetime: int) -> None:
+        """Popping frees no string or big integer, so after `lifetime` rows the instance is made anew."""
         from egglog import bindings  # slow to import, and some queries never get this far
 
         self._bindings: Any = bindings
-        self._egraph: Any = bindings.EGraph()
+        self._lifetime = lifetime
+        self._program = (*program, "(push)")
         self._span = bindings.RustSpan("eqsat", 0, 0)
         self._printing = bindings.PrintFunction(
             self._span, output, None, None, bindings.CSVPrintFunctionMode()
         )
-        self._rows = 0
-        for command in (*program, "(push)"):  # one at a time, because egglog 13 parses in quadratic space
+        self._start()
+
+    def _start(self) -> None:
+        self._egraph: Any = self._bindings.EGraph()
+        self._rows = self._rows_cleared = 0
+        for command in self._program:  # one at a time, because egglog 13 parses in quadratic space
             self._egraph.run_program(*self._egraph.parse_program(command))
 
     def clear_if_stale(self) -> bool:
-        is_stale = self._rows > _MOST_STALE_ROWS
-        if is_stale:
+        if self._rows <= _MOST_STALE_ROWS:
+            return False
+        self._rows_cleared += self._rows
+        self._rows = 0
+        if self._rows_cleared > self._lifetime:
+            self._start()
+        else:
             self._egraph.run_program(*self._egraph.parse_program("(pop) (push)"))
-            self._rows = 0
-        return is_stale
+        return True
 
     def exchange(
         self, scratch: Scratch, rows: Sequence[str], schedule: Schedule, profile: Profile | None

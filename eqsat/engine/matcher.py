@@ -106,7 +106,7 @@ class MatchProgram:
     @property
     def database(self) -> Database:
         if self._database is None:
-            self._database = Database(self._program(), "Match")
+            self._database = Database(self._program(), "Match", lifetime=2_000_000)
         return self._database
 
     def _program(self) -> Iterable[str]:

@@ -103,7 +103,7 @@ class Prover:
     def run(self, rows: list[str], slots: int, scratch: Scratch, profile: Profile | None) -> dict[int, int]:
         """The answers, by their questions' numbers. A contradictory problem answers under its own number."""
         if self._database is None:
-            self._database = Database(self._program(), "Answer")
+            self._database = Database(self._program(), "Answer", lifetime=12_000)
         if self._database.clear_if_stale():
             self._slots_loaded = 0
         for index in range(self._slots_loaded, slots):
