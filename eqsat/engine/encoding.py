@@ -48,7 +48,7 @@ class Encoding:
         self.problem, self._theory, self._prover, self._is_widest = problem, theory, prover, is_widest
         self.rows: list[str] = []
         self.slots = 0
-        self._number = self._new_number()
+        self._number = self._last_question = next(prover.numbers)
         self._limit = largest_coefficient(prover.width) >> _HEADROOM_BITS
         self._packed: dict[Atom | Sum, Packed] = {}
         self._by_operands: dict[tuple[object, ...], Packed] = {}
@@ -89,11 +89,12 @@ class Encoding:
         divisors = sorted(self._divisors)[:_MOST_DIVISORS]
         for divisor in {gcd(a, b) for a in divisors for b in divisors} - {1}:
             self._row(Row.DIVISOR, 0, divisor)
-        if problem.points:
-            self._row(Row.QUESTIONS, len(self._lower) + len(self._residues), 0)
+        # Without points every bound is wanted, however low, so one question always stays open.
+        self._row(Row.QUESTIONS, len(self._lower) + len(self._residues) + (not problem.points), 0)
         tops = self._ones << _POINT_BITS - 1 if self._is_steered else 0
         links = [~mask for mask in self._unfolds]
-        self._row(Row.PROBLEM, problem.budget, *self._splits, *links, self._ones, tops)
+        self._row(Row.PROBLEM, problem.budget, *links, self._ones, tops)
+        self._row(Row.SIZE, self.slots * self._prover.width, *self._splits)
 
     def _state_lemmas(self, facts: list[Sum], generations: int) -> None:
         """Adds what the lemmas say of each new atom, where the samples let their guards hold."""
@@ -164,14 +165,7 @@ class Encoding:
         if form and self._fits(modulus):
             shift = form.bit_length() // self._prover.width * self._prover.width
             lead = form + (1 << shift >> 1) >> shift
-            self._row(
-                Row.CONGRUENCE + (lead < 0),
-                shift,
-                lead,
-                form - (lead << shift),
-                modulus,
-                (residue - offset) % modulus,
-            )
+            self._row(Row.CONGRUENCE, shift, lead, form - (lead << shift), modulus, (residue - offset) % modulus)
             self._largest_modulus = max(self._largest_modulus, modulus)
 
     def _sum(self, value: Sum, depth: int) -> Packed:
@@ -227,9 +221,9 @@ class Encoding:
     def _describe(self, op: ops.Op, shift: int, samples: int, operands: list[Packed]) -> bool:
         """Adds the atom to the tables that lemmas read. Returns whether there is one for it."""
         described = False
-        for code, table in self._prover.tables.get(op, ()):
+        for code, literals in self._prover.shapes.get(op, ()):
             columns = [samples]
-            for operand, is_literal in zip(operands, table.literals, strict=True):
+            for operand, is_literal in zip(operands, literals, strict=True):
                 if is_literal and (operand[0] or not self._fits(abs(operand[1]))):
                     break
                 if is_literal and operand[1] > 1:
@@ -276,8 +270,8 @@ class Encoding:
         return 1 << (self.slots - 1) * self._prover.width, 0, samples, 1
 
     def _new_number(self) -> int:
-        self._prover.next_id += 1
-        return self._prover.next_id
+        self._last_question += 1
+        return self._last_question
 
     def _row(self, kind: int, number: int, *values: int) -> None:
         columns = "\t".join(map(digits, values))

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from eqsat.engine.arithmetic import MINUS_ONE, NOTHING, ONE, Body, Unsupported, times
 from eqsat.engine.constants import is_constant
 from eqsat.engine.database import label, rule_text
+from eqsat.engine.tables import PROBLEM, SIGNS, AtomTable, form_id, is_small, leading_slot, split_form
 from eqsat.errors import EqsatError
 from eqsat.language.marks import GIVEN
 from eqsat.language.rule import Rule, conjuncts, is_literal_name
@@ -27,26 +28,10 @@ from eqsat.terms.term import Term, make, var, variables
 
 MOST_TERMS = 4  # in a form that a lemma builds; with the size of a slot, this rules out overflow
 
-_LOCAL = re.compile(r"\bv\d+\b")
+_LOCAL = re.compile(r"\b(?:v\d+|id|form|found|samples|tag)\b")
+_EITHER = "<sign>"  # in a table's name: the rule is made once for each sign
 
 Linear = dict[Term, Term]  # the coefficient of each variable, and under `ONE` the constant part
-
-
-@dataclass(frozen=True)
-class AtomTable:
-    """The atoms of one operator, with the operands that must be literals."""
-
-    op: Op
-    literals: tuple[bool, ...]
-
-    @property
-    def name(self) -> str:
-        return f"Atom_{self.op.name}_{''.join('c' if literal else 'x' for literal in self.literals)}"
-
-    @property
-    def columns(self) -> str:
-        """One letter each: the atom's samples, then each operand."""
-        return "abcdefghij"[: 1 + sum(1 if literal else 3 for literal in self.literals)]
 
 
 @dataclass
@@ -60,10 +45,6 @@ def compile_lemma(rule: Rule, number: int, width: int) -> CompiledLemma:
         return _Compiler(rule, number, width).compiled
     except Unsupported as error:
         raise EqsatError(f"{rule.place}: {rule.name}: the engine cannot run this lemma: {error}") from None
-
-
-def leading_slot(form: str, width: int) -> str:
-    return f"(/ (bits {form}) (bigint {width}))"
 
 
 def _linear(term: Term, scale: Term = ONE, into: Linear | None = None) -> Linear:
@@ -121,7 +102,7 @@ class _Form(NamedTuple):
 
     packed: str
     offset: str | None
-    samples: str  # an expression, computed only if it is needed
+    samples: str | None  # an expression, computed only if it is needed
 
 
 class _Question(NamedTuple):
@@ -142,20 +123,21 @@ class _Compiler:
         self.own: Linear = {}  # the form that the lemma starts from
         self.pivot: Term | None = None
         self.wants: list[str] = []
+        self.has_own_bound = False
 
         premises = conjuncts(rule.guard)
         self.tests = [premise for premise in premises if is_constant(premise)]
         givens = [premise.args[0] for premise in premises if premise.op is GIVEN]
         demands = [premise for premise in premises if premise.op is not GIVEN and premise not in self.tests]
         self.is_forward = bool(premises) and premises[0].op is GIVEN
+        self.demanded = set(variables(*demands))
         self._start(givens.pop(0) if self.is_forward else rule.lhs)
         for given in givens:
             self._join_fact(given)
         self._test()
         questions = [question for demand in demands if (question := self._ask(demand))]
-        pivot = self.pivot
-        if pivot and pivot.op.commutes and not self.is_forward and {*pivot.args} <= {*variables(*demands)}:
-            body.facts.append("(= view 0)")  # swapping the operands would only ask the same again
+        if self.is_whole and not self.is_forward and not self.has_own_bound:
+            raise Unsupported("a lemma about a whole sum must have a bound on that sum as a premise")
         asking = body.take() if self.wants else []
         for question in questions:
             self._answer(question)
@@ -164,65 +146,77 @@ class _Compiler:
             raise Unsupported("a literal is never given a value")
         head = self._learn() if self.is_forward else self._conclusion()
         if self.wants or self.is_forward:
-            (self.wants or head).append(f"(set (Spent p {int(self.is_forward)}) 1)")
+            (self.wants or head).append(f"(set ({'Fact' if self.is_forward else 'Goal'}sLeft p) -1)")
         self._emit(label(rule.name, number), f"Waiting{number}", asking, head)
 
     def _emit(self, name: str, table: str, asking: list[str], head: list[str]) -> None:
-        commands, facts = self.compiled.commands, self.body.facts
+        facts = self.body.facts
         if self.wants:
             later = set(_LOCAL.findall(" ".join(facts + head)))
             carried = sorted(later.intersection(_LOCAL.findall(" ".join(asking))))
-            row = f"({table} p form {' '.join(carried)})"
-            commands.append(f"(relation {table} (i64 BigInt{' BigInt' * len(carried)}))")
-            commands.append(rule_text(asking, [*self.wants, row], "derive", name))
+            row = f"({table} p {' '.join(carried)})"
+            self.compiled.commands.append(f"(relation {table} (i64{' BigInt' * len(carried)}))")
+            self._add_rule(asking, [*self.wants, row], "derive", name)
             facts.insert(0, row)
-        commands.append(rule_text(facts, head, "derive", name + "-conclude"))
+        is_step = self.is_forward and not self.wants
+        self._add_rule(facts, head, "derive" if is_step else "conclude", name + "-conclude")
+
+    def _add_rule(self, body: list[str], head: list[str], ruleset: str, name: str) -> None:
+        texts = [rule_text(body, head, ruleset, name)]
+        if _EITHER in texts[0]:
+            texts = [rule_text(body, head, ruleset, f"{name}-{sign}").replace(_EITHER, sign) for sign in SIGNS]
+        self.compiled.commands += texts
 
     def _start(self, statement: Term) -> None:
         """Matches the goal that a backward lemma answers, or the fact that a forward one starts from."""
-        body = self.body
-        if _is_congruence(statement) and not self.is_forward:
-            pattern, modulus = statement.args[0].args
-            self._match(pattern, "ResidueGoal", body.bind(modulus), "")
-        elif statement.op is not ops.LE or not is_constant(statement.args[0]):
+        is_residue = _is_congruence(statement) and not self.is_forward
+        if not is_residue and (statement.op is not ops.LE or not is_constant(statement.args[0])):
             raise Unsupported("it must be about `bound <= pattern` or `pattern % c0 == value`, or have `for`")
-        elif self.is_forward:
-            self._match(statement.args[1], "Fact", "", "(Sampled p form)")
-            body.facts.append(f"(= {body.bind(statement.args[0])} (Known p form))")
-        else:
-            self._match(statement.args[1], "Goal", "", "(Slack p form)")
-
-    def _match(self, pattern: Term, table: str, modulus: str, samples: str) -> None:
         body = self.body
-        self.own = parts = _linear(pattern)
-        if len(parts) == 1 and next(iter(parts)).op is ops.VAR:
-            [(name, scale)] = parts.items()
-            if scale is not ONE and modulus:
-                raise Unsupported("a remainder's pattern must be `r + c0 * t` or `x`")
-            if scale is ONE:
-                body.facts.append(f"({table} p shift 1 sign form {modulus} lead rest)")
-                self.forms[name] = _Form("form", None, samples)
-            else:
-                divisor, quotient = body.bind(scale), body.local()
-                body.facts.append(f"(Multiple{table} p form {divisor} {quotient})")
-                self.forms[name] = _Form(quotient, None, f"(/ {samples} {divisor})")
-            return
-        name, self.pivot, coefficient, sign = self._rest_and_pivot(parts)
-        rest = body.local()
-        if self.pivot.op is not ops.VAR:
-            body.facts.append(f"({table} p shift newest {sign} form {modulus} {coefficient} {rest})")
-            samples = f"(- {samples} (* {coefficient} {self._join_atom(self.pivot)}))"
-        elif table == "Fact":
-            body.facts.append(f"(Linking p shift {sign} form {coefficient} {rest})")
+        self.own = parts = _linear(statement.args[0].args[0] if is_residue else statement.args[1])
+        value = body.bind(statement.args[0]) if self.is_forward else "slack"
+        self.is_whole = len(parts) == 1 and next(iter(parts)).op is ops.VAR
+        if self.is_whole and not is_residue:
+            return self._match_whole(value)
+        name, self.pivot, coefficient = self._rest_and_pivot(parts)
+        rest, is_bare = body.local(), self.pivot.op is ops.VAR
+        samples = "samples" if self.is_forward else "slack"
+        if is_residue:
+            modulus = body.bind(statement.args[0].args[1])
+            body.facts.append(split_form("ResidueGoal", f"id {modulus}", coefficient, rest))
+            body.facts += ["(> newest 0)"] if is_bare else []
+        elif is_bare and self.is_forward:
+            table = "Linking" + self._sign(parts[self.pivot])
+            body.facts += [f"(= {value} ({table} newest p samples {coefficient} {rest}))", PROBLEM]
         else:
-            body.facts.append(f"({table} p shift 1 {sign} form {modulus} {coefficient} {rest})")
+            table = ("Fact" if self.is_forward else "Goal") + self._sign(parts[self.pivot])
+            row = split_form(table, "samples" if self.is_forward else "id", coefficient, rest)
+            body.facts.append(f"(= {value} {row})")
+        if not is_bare:
+            samples = f"(- {samples} (* {coefficient} {self._join_atom(self.pivot)}))"
         self.forms[name] = _Form(rest, None, samples)  # a bare t cancels, so its samples can stay in
+
+    def _match_whole(self, bound: str) -> None:
+        """Matches `x` or `c0 * x` against a form that has a bound already."""
+        body, [(name, scale)] = self.body, self.own.items()
+        row = f"(= {bound} (Known p index form samples))" if self.is_forward else "(= found (Lower id p form))"
+        body.facts += [row, PROBLEM, "(Masks p bias high)"]
+        packed, samples = "form", "samples" if self.is_forward else None
+        if scale is not ONE:  # each slot divides if the form does and the quotient's are all small
+            divisor = body.bind(scale)
+            body.facts += [f"(Divisor p {divisor})", f"(= (% form {divisor}) (bigint 0))"]
+            packed, samples = body.let(f"(/ form {divisor})"), samples and f"(/ samples {divisor})"
+        body.facts += ["(!= form (bigint 0))", is_small(packed)]
+        self.forms[name] = _Form(packed, None, samples)
 
     def _join_atom(self, pivot: Term) -> str:
         """Binds the pivot's operands, and returns its samples."""
         if any(arg.op is not ops.VAR for arg in pivot.args):
             raise Unsupported("the operands of its atom must be names")
-        body, atoms = self.body, AtomTable(pivot.op, tuple(map(is_literal_name, pivot.args)))
+        body, literals = self.body, tuple(map(is_literal_name, pivot.args))
+        # Where both operands are asked about, swapping them would only ask the same again.
+        is_even = not self.is_forward and self.demanded.issuperset(pivot.args)
+        atoms = AtomTable(pivot.op, literals, pivot.op.commutes and not any(literals) and not is_even)
         columns = [body.local()]
         for arg in pivot.args:
             if is_literal_name(arg):
@@ -231,38 +225,41 @@ class _Compiler:
                 columns += (body.local(), body.local(), body.local())
                 self.forms[var(arg.value)] = _Form(*columns[-3:])
         self.compiled.tables.add(atoms)
-        body.facts.append(f"({atoms.name} p shift view {' '.join(columns)})")
+        body.facts.append(f"({atoms.name} key {' '.join(columns)})")
         return columns[0]
 
-    def _rest_and_pivot(self, parts: Linear) -> tuple[Term, Term, str, str]:
+    def _rest_and_pivot(self, parts: Linear) -> tuple[Term, Term, str]:
         rests = [name for name, scale in parts.items() if scale is ONE and name.op is ops.VAR]
         if len(parts) != 2 or len(rests) != 1:
-            raise Unsupported("its pattern must be `r + c0 * t`, `c0 * x` or `x`")
+            raise Unsupported("its pattern must be `r + c0 * t` or, in a bound, `c0 * x` or `x`")
         [(pivot, scale)] = [item for item in parts.items() if item[0] is not rests[0]]
-        # As a column, the coefficient's sign narrows the join itself.
-        signs = {make(ops.GT, scale, NOTHING): "1", make(ops.LT, scale, NOTHING): "-1"}
-        test = next((test for test in self.tests if test in signs), None)
-        if test:
-            self.tests.remove(test)
-        return rests[0], pivot, self.body.bind(scale), signs[test] if test else f"sign-{scale.value}"
+        return rests[0], pivot, self.body.bind(scale)
+
+    def _sign(self, coefficient: Term) -> str:
+        """Picks the table, which then stands for the test of the coefficient's sign."""
+        for sign, op in zip(SIGNS, (ops.GT, ops.LT), strict=True):
+            if (test := make(op, coefficient, NOTHING)) in self.tests:
+                self.tests.remove(test)
+                return sign
+        return _EITHER
 
     def _join_fact(self, given: Term) -> None:
         """Matches a fact that leads with the same atom."""
         body, is_congruence = self.body, _is_congruence(given)
         if not is_congruence and given.op is not ops.LE:
             raise Unsupported("`given` must hold `c0 <= pattern` or `pattern % c0 == c1`")
-        pattern = given.args[0].args[0] if is_congruence else given.args[1]
-        name, pivot, coefficient, sign = self._rest_and_pivot(_linear(pattern))
+        parts = _linear(given.args[0].args[0] if is_congruence else given.args[1])
+        name, pivot, coefficient = self._rest_and_pivot(parts)
         if pivot is not self.pivot:
             raise Unsupported("a later `given` must be about the same term")
-        rest, form = body.local(), body.local()
-        self.forms[name] = _Form(rest, None, f"(Sampled p {form})")
+        rest, samples = body.local(), None if is_congruence else body.local()
+        self.forms[name] = _Form(rest, None, samples)
         if is_congruence:
             modulus, residue = body.bind(given.args[0].args[1]), body.bind(given.args[1])
-            body.facts.append(f"(Congruent p shift {sign} {coefficient} {rest} {modulus} {residue})")
+            body.facts.append(f"(Congruent newest {coefficient} {rest} {modulus} {residue})")
         else:
-            body.facts.append(f"(Linking p shift {sign} {form} {coefficient} {rest})")
-            body.facts.append(f"(= {body.bind(given.args[0])} (Known p {form}))")
+            row = f"(Linking{self._sign(parts[pivot])} newest {body.local()} {samples} {coefficient} {rest})"
+            body.facts.append(f"(= {body.bind(given.args[0])} {row})")
 
     def _ask(self, premise: Term) -> _Question | None:
         body, binds = self.body, None
@@ -275,13 +272,17 @@ class _Compiler:
             subject = _margin(premise)
         parts = _linear(subject)
         if parts == self.own:  # it is wanted already, and the other premises can wait for it
-            self._answer(_Question("(Lower p form)", None, binds))
+            if self.is_forward or _is_congruence(self.rule.lhs):
+                raise Unsupported("only a backward bound may have its own sum as a premise")
+            self.has_own_bound = True
+            self._answer(_Question("found" if self.is_whole else "(Lower id p form)", None, binds))
             return None
         offset = self._offset(parts)
         slack = self._slack(parts, offset, binds)
         form = self._packed(parts)
-        self.wants += [f"(Want p {form} {leading_slot(form, self.width)})", f"(set (Slack p {form}) {slack})"]
-        return _Question(f"(Lower p {form})", offset, binds)
+        name = body.let(form_id(form))
+        self.wants.append(f"(set (Want p {leading_slot(form, self.width)} {form} {name}) {slack})")
+        return _Question(f"(Lower {name} {body.local()} {body.local()})", offset, binds)
 
     def _ask_residue(self, subject: Term, divisor: Term, binds: Term) -> _Question:
         body = self.body
@@ -290,8 +291,9 @@ class _Compiler:
             self._test()
         modulus, parts = body.value(divisor), _linear(subject)
         offset, form = self._offset(parts), self._packed(parts)
-        self.wants.append(f"(WantResidue p {form} {leading_slot(form, self.width)} {modulus})")
-        return _Question(f"(Residue p {form} {modulus})", offset, binds, modulus)
+        name = body.let(form_id(form))
+        self.wants.append(f"(WantResidue p {leading_slot(form, self.width)} {form} {name} {modulus})")
+        return _Question(f"(Residue {name} {modulus})", offset, binds, modulus)
 
     def _slack(self, parts: Linear, offset: str | None, binds: Term | None) -> str:
         """The slack of a premise. The rule goes no further if it is negative at any point."""
@@ -306,8 +308,6 @@ class _Compiler:
                 least = make(ops.SUB, ONE, make(ops.MAX, self.own[pivot], negate(self.own[pivot])))
             least = _least_useful(self.rule.lhs.args[0], binds, least)
             shifts += [] if least is NOTHING else [(body.value(least), MINUS_ONE)]
-        if "(Points p ones tops)" not in body.facts:
-            body.facts.append("(Points p ones tops)")
         spread = [(f"(* ones {body.sum(shifts)})", ONE)] if shifts else []
         slack = body.sum(self._samples(parts) + spread)
         body.facts.append(f"(= (& {slack} tops) {body.value(NOTHING)})")
@@ -332,14 +332,13 @@ class _Compiler:
         negated = {name: times(MINUS_ONE, scale) for name, scale in parts.items()}
         least = self._offset(negated) or body.value(NOTHING)
         form, samples = self._packed(parts), body.sum(self._samples(parts))
-        learnt = f"(Learnt p {form} {leading_slot(form, self.width)})"
-        return [f"(set (Known p {form}) {least})", f"(set (Sampled p {form}) {samples})", learnt]
+        return [f"(set (Known p {leading_slot(form, self.width)} {form} {samples}) {least})"]
 
     def _conclusion(self) -> list[str]:
         value, (left, right) = self.body.value, self.rule.lhs.args
         if _is_congruence(self.rule.lhs):
-            return [f"(set (Residue p form {value(left.args[1])}) {value(right)})"]
-        return [f"(set (Lower p form) {value(left)})"]
+            return [f"(set (Residue id {value(left.args[1])}) {value(right)})"]
+        return [f"(set (Lower id p form) {value(left)})"]
 
     def _terms(self, parts: Linear) -> list[tuple[_Form, Term]]:
         terms = {name: scale for name, scale in parts.items() if name is not ONE}
@@ -353,7 +352,10 @@ class _Compiler:
         return self.body.sum([(form.packed, scale) for form, scale in self._terms(parts)])
 
     def _samples(self, parts: Linear) -> list[tuple[str, Term]]:
-        return [(self.body.let(form.samples), scale) for form, scale in self._terms(parts)]
+        terms = [(self.body.let(form.samples), scale) for form, scale in self._terms(parts) if form.samples]
+        if len(terms) < len(self._terms(parts)):
+            raise Unsupported("it may ask only for the remainders of a whole sum, or of a congruence's terms")
+        return terms
 
     def _offset(self, parts: Linear) -> str | None:
         offsets = [(form.offset, scale) for form, scale in self._terms(parts) if form.offset]
