@@ -26,7 +26,6 @@ _BLIND_SHARE = 4  # with no valid point nothing steers the search, so it gets le
 _MOST_ASSUMED = 4
 _GOAL_SHARE = 3
 _PROBES = 3
-_PROBED_AT_ONCE = 8  # a goal this large is probed before its first try
 
 
 class Contradiction(Exception):
@@ -79,9 +78,7 @@ class Judge:
             is_plausible = all([self._points_of(goal).allow(goal.condition) for goal in some if goal.assumed])
             goals.append(some if is_plausible else None)
         needed = list(dict.fromkeys([goal for some in goals for goal in some or ()]))
-        fresh = [goal for goal in needed if goal not in self._shown]
-        fresh = [goal for goal in fresh if not self._is_probed_first(goal) or self._survives_probing(goal)]
-        yield from self._attempt(fresh, _FIRST_REACH)
+        yield from self._attempt([goal for goal in needed if goal not in self._shown], _FIRST_REACH)
         if thorough:
             doubts = [
                 goal for goal in needed if not self._shown.get(goal) and (insist or self._is_promising(goal))
@@ -98,11 +95,6 @@ class Judge:
         """A fresh budget, with more cases, for the goal itself."""
         self._problems_left = self._budget.problems
         self._branches_left = _GOAL_SHARE * self._budget.branches
-
-    def _is_probed_first(self, goal: Goal) -> bool:
-        """Under facts or lets, a probe evaluates them all, and costs more than a first try does."""
-        context = goal.context
-        return goal.condition.size >= _PROBED_AT_ONCE and not context.facts and not context.lets.definitions
 
     def _survives_probing(self, goal: Goal) -> bool:
         """A look at the goal's edges costs far less than failing to prove it."""
@@ -152,8 +144,8 @@ class Judge:
         del shares[self._problems_left :]
         self._problems_left -= len(shares)
         problems = [self._problem(some, reach) for some in shares]
-        if problems:
-            yield problems
+        if unsolved := [problem for problem in problems if not problem.is_solved]:
+            yield unsolved
         for some, problem in zip(shares, problems, strict=True):
             if problem.contradictory and some[0].context.parent is None and not some[0].assumed:
                 raise Contradiction
@@ -184,10 +176,15 @@ class Judge:
         sums = [margin for goal in goals if goal not in put_off for margin in margins(theory, goal.condition)]
         facts, closed, is_partial = self._relevance.pick(subjects, context.facts, reach)
         self._lacked_facts.update(goals if is_partial else ())
-        problem = Problem([*assumed, *facts], budget, dict.fromkeys(sums), closed=closed)
-        problem.residues = {found[:2]: None for goal in goals if (found := congruence(goal.condition))}
-        problem.points = points.samples, points.valid
-        return problem
+        residues = [found[:2] for goal in goals if (found := congruence(goal.condition))]
+        # Queries in one scope often ask the very same.
+        facts, steering = [*assumed, *facts], (points.samples, points.valid.tobytes())
+        key = (tuple(facts), tuple(sums), tuple(residues), frozenset(closed), budget, steering)
+        if key not in self._workshop.problems:
+            self._workshop.problems[key] = Problem(
+                facts, budget, dict.fromkeys(sums), dict.fromkeys(residues), (points.samples, points.valid), closed
+            )
+        return self._workshop.problems[key]
 
     def _by_cases(self, goals: Sequence[Goal], insist: bool) -> Task[None]:
         """Splits each goal into cases until all are shown, one fails, or the budget is gone."""

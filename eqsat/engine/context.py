@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from eqsat.engine.lets import Lets
-from eqsat.engine.nodes import TALLEST, Atom, Store, Sum, conjuncts
+from eqsat.engine.nodes import TALLEST, Atom, Sum, conjuncts
 from eqsat.engine.points import Points
+from eqsat.engine.clouds import Clouds
 from eqsat.terms import ops
 from eqsat.terms.types import BOOL
 
@@ -26,8 +27,9 @@ class Equality(NamedTuple):
 class Context:
     """The whole query, or an arm in it. An arm sees its parent's facts and equalities, not the reverse."""
 
-    def __init__(self, store: Store, lets: Lets, parent: Context | None = None) -> None:
-        self.store = store
+    def __init__(self, clouds: Clouds, lets: Lets, parent: Context | None = None) -> None:
+        self.store = clouds.store
+        self._clouds = clouds
         self.parent = parent
         self.root: Context = parent.root if parent else self
         self.chain: tuple[Context, ...] = (self, *parent.chain) if parent else (self,)
@@ -43,7 +45,6 @@ class Context:
         # The alternatives whose atoms rules should see too, and whether only the polishing rules should.
         self.explored: dict[Sum, bool] = {}
         self._given: list[Sum] = []
-        self.points_without_facts: Points | None = None
         self.narrow: Callable[[list[Sum]], list[Sum]] = list  # drops facts that cannot matter to the query
 
     @cached_property
@@ -71,9 +72,7 @@ class Context:
     def points(self) -> Points:
         if self.parent:
             return self.parent.points.narrowed(self._opened_facts)
-        if self.points_without_facts and not self.own_facts:
-            return self.points_without_facts
-        return Points.meeting(self.store, self._opened_facts)
+        return Points(self._clouds, self._opened_facts, self._clouds.first(self._opened_facts))
 
     def allows(self, claim: Sum) -> bool:
         """Whether the claim holds at every sample point that meets the facts."""
@@ -94,7 +93,7 @@ class Context:
         found = self.arms.get(condition)
         if found is None and self.root.arms_left and len(self.chain) <= _DEEPEST_ARM:
             self.root.arms_left -= 1
-            found = self.arms[condition] = Context(self.store, self.lets, self)
+            found = self.arms[condition] = Context(self._clouds, self.lets, self)
             found.conditions = (*self.conditions, condition)
             found.assume(_last_conjuncts(condition))
         return found

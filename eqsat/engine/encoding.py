@@ -70,7 +70,7 @@ class Encoding:
 
     def read(self, answers: Mapping[int, int]) -> None:
         problem = self.problem
-        problem.contradictory = self._number in answers
+        problem.contradictory, problem.is_solved = self._number in answers, True
         for number, value, offset in self._lower:
             if number in answers:
                 problem.lower[value] = answers[number] + offset

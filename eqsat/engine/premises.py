@@ -16,7 +16,7 @@ from eqsat.terms.types import BOOL
 def root_context(workshop: Workshop, facts: Iterable[Fact]) -> Context:
     """A let becomes a definition, which costs the prover nothing unless the name comes up."""
     store, form = workshop.store, workshop.normaliser.form
-    context = Context(store, Lets(store, workshop.opened))
+    context = Context(workshop.clouds, Lets(store, workshop.opened))
     definitions = context.lets.definitions
     for fact in facts:
         name = form(fact.defines).items[0][0] if fact.defines else None
@@ -30,8 +30,6 @@ def root_context(workshop: Workshop, facts: Iterable[Fact]) -> Context:
             context.give_equality(store.add(store.negation(name.alone), store.negation(value), -1))
         elif equality := form(fact.condition).atom:
             context.give_equality(equality.args[0])
-    if not definitions and not context.own_facts:
-        context.points_without_facts = workshop.free_points
     return context
 
 

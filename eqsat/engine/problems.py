@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from eqsat.engine.samples import Samples, Values
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Problem:
     """Questions under one set of facts. The prover fills in what it finds."""
 
@@ -26,6 +26,7 @@ class Problem:
     points: tuple[Samples, Values] | None = None
     closed: Container[Atom] = ()  # the atoms to take for names
     contradictory: bool = False
+    is_solved: bool = False
 
 
 def congruence(condition: Sum) -> tuple[Sum, int, int] | None:

@@ -1,4 +1,4 @@
-"""What the queries of one run share: nodes, matches and the egglog databases. None of it holds an answer."""
+"""What the queries of one run share: nodes, matches, samples and problems. Each depends on its key alone."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from eqsat.engine.lets import Opened
 from eqsat.engine.matcher import Matcher, MatchProgram
 from eqsat.engine.nodes import Store, Sum
 from eqsat.engine.normal import Normaliser
-from eqsat.engine.points import Points
+from eqsat.engine.clouds import Clouds
 from eqsat.engine.polynomials import Polynomials
 from eqsat.engine.prices import Prices
 from eqsat.engine.problems import Problem
@@ -81,7 +81,8 @@ class Workshop:
         self.matcher = Matcher(self.programs.matching, self.polynomials, hints)
         self.theory = Theory(self.programs.term_lemmas, self.polynomials, hints)
         self.splits = Theory(self.programs.splits, self.polynomials, hints)
-        self.free_points = Points.meeting(self.store, ())  # for queries without facts
+        self.clouds = Clouds(self.store)
+        self.problems: dict[tuple[object, ...], Problem] = {}
         self.relevance = Relevance(self.theory)
         self.opened: dict[Sum, Opened] = {}
         self._prices: dict[tuple[object, ...], Prices] = {}
@@ -120,7 +121,7 @@ class Workshop:
                 if self.matcher.pending:
                     self.matcher.run(scratch, self.config.profile)
                     self.charge("match")
-                self._solve(problems, scratch)
+                self._solve(list(dict.fromkeys(problems)), scratch)
                 self.charge("decide")
         return [results[index] for index in range(len(results))]
 
