@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from math import gcd
 
 import numpy as np
@@ -29,6 +30,7 @@ _HEADROOM_BITS = 6  # between the coefficients of the input and those at which t
 _POINTS = 10
 _POINT_BITS = 64
 _LARGEST_SAMPLE = 1 << 40
+_digits = lru_cache(maxsize=1 << 12)(digits)  # operands recur, and decimal text takes quadratic time
 _PADDING = ["\t0" * (COLUMNS - used) for used in range(COLUMNS + 1)]
 
 # The coefficients, the constant, the samples less the constant, and a bound on the coefficients' sizes.
@@ -274,5 +276,5 @@ class Encoding:
         return self._last_question
 
     def _row(self, kind: int, number: int, *values: int) -> None:
-        columns = "\t".join(map(digits, values))
+        columns = "\t".join(map(_digits, values))
         self.rows.append(f"{kind:d}\t{self._number}\t{number}\t{columns}{_PADDING[len(values)]}")

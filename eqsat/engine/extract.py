@@ -39,6 +39,7 @@ class Extraction:
         self._best: dict[Sum, Sum] = {}
         self._settled: dict[Atom, Sum] = {}
         self._origins: dict[Atom, list[Atom]] = {}  # the atoms that each was rebuilt from
+        self._known_moves: dict[Atom, list[tuple[Sum, int]]] = {}
         self._arms: dict[Context, Extraction] = {}
         self._has_alternatives = any([place.alternatives for place in context.chain])
 
@@ -82,6 +83,7 @@ class Extraction:
         for new, _ in rebuilt.items:
             if new.op is atom.op:
                 self._origins.setdefault(new, []).extend((atom, *self._origins.get(atom, ())))
+                self._known_moves.pop(new, None)
         return rebuilt
 
     def _best_in(self, arm: Context | None, value: Sum) -> Sum:
@@ -93,11 +95,20 @@ class Extraction:
             self._arms[arm] = Extraction(arm, self._prices, self._shared)
         return self._arms[arm].best(value)
 
-    def _moves(self, atom: Atom) -> list[Sum]:
-        sources = (atom, *self._origins[atom]) if atom in self._origins else (atom,)
-        return [
-            zero for place in self._context.chain for a in sources for zero in place.alternatives.get(a, ())
-        ]
+    def _moves(self, atom: Atom) -> list[tuple[Sum, int]]:
+        """The sums that are zero and can remove the atom, each with the atom's coefficient in it."""
+        moves = self._known_moves.get(atom)
+        if moves is None:
+            moves = self._known_moves[atom] = []
+            explored = self._context.explored
+            for place in self._context.chain:
+                for source in (atom, *self._origins.get(atom, ())):
+                    for move in place.alternatives.get(source, ()):
+                        zero = self.settle(move)
+                        if move in explored:
+                            self._reach(zero, explored[move])
+                        moves += [(zero, k) for inner, k in zero.items if inner is atom]
+        return moves
 
     def _search(self, start: Sum) -> Sum:
         store, price = self._store, self._prices.of
@@ -117,12 +128,8 @@ class Extraction:
             if price(current) < price(best):
                 best, patience = current, _PATIENCE + len(queue) * (work == allowed)
             for atom, k in current.items:
-                for move in self._moves(atom) if work > 0 else ():
-                    zero = self.settle(move)
-                    if move in self._context.explored:
-                        self._reach(zero, self._context.explored[move])
-                    times = dict(zero.items).get(atom)
-                    if times and not k % times:
+                for zero, times in self._moves(atom) if work > 0 else ():
+                    if not k % times:
                         work -= len(current.items)
                         moved = store.add(current, zero, -k // times)
                         if moved not in seen:

@@ -54,18 +54,14 @@ class Atom:
 class Sum:
     """A constant plus multiples of distinct atoms, in order of rank."""
 
-    __slots__ = ("const", "height", "items", "rank", "size")
+    __slots__ = ("atom", "const", "height", "items", "rank", "size")
 
     items: tuple[tuple[Atom, int], ...]
     const: int
+    atom: Atom | None  # the atom that this sum is, if it is nothing more
     rank: int
     size: int  # the operators among its atoms, as a tree; a nonlinear one counts as `NONLINEAR`
     height: int  # how deeply its atoms nest
-
-    @property
-    def atom(self) -> Atom | None:
-        """The atom that this sum is, if it is nothing more."""
-        return self.items[0][0] if self.items and self.items[0][0].alone is self else None
 
     def __repr__(self) -> str:
         return " + ".join([*(f"{k}*{atom}" for atom, k in self.items), str(self.const)])
@@ -74,13 +70,12 @@ class Sum:
 _by_rank = attrgetter("rank")
 
 
-def _item_rank(item: tuple[Atom, int]) -> int:
-    return item[0].rank
-
-
 def content(value: Sum) -> int:
     """The greatest common divisor of the atoms' coefficients."""
-    return gcd(*[k for _, k in value.items])
+    common = 0
+    for _, k in value.items:
+        common = gcd(common, k)
+    return common
 
 
 class Store:
@@ -101,7 +96,7 @@ class Store:
                 raise TooLarge
             found = self._constants[value] = Sum()
             found.items, found.const, found.rank, found.size = (), int(value), hash(2 * value), 0
-            found.height = 0
+            found.height, found.atom = 0, None
         return found
 
     def variable(self, term: Term) -> Sum:
@@ -113,9 +108,10 @@ class Store:
         return atom.alone
 
     def sum(self, coefficients: dict[Atom, int], const: int) -> Sum:
-        items = [item for item in coefficients.items() if item[1]]
-        if len(items) > 1:
-            items.sort(key=_item_rank)
+        items = []
+        for atom in sorted(coefficients, key=_by_rank):
+            if k := coefficients[atom]:
+                items.append((atom, k))
         return self.ordered_sum(items, const)
 
     def ordered_sum(self, items: Sequence[tuple[Atom, int]], const: int) -> Sum:
@@ -135,7 +131,7 @@ class Store:
                 size += atom.size
                 if atom.height > height:
                     height = atom.height
-            found.rank, found.size, found.height = rank, size, height
+            found.rank, found.size, found.height, found.atom = rank, size, height, None
         return found
 
     def add(self, a: Sum, b: Sum, times: int = 1) -> Sum:
@@ -157,6 +153,8 @@ class Store:
         return self.sum(coefficients, const)
 
     def scale(self, a: Sum, times: int, plus: int = 0) -> Sum:
+        if times == 1:
+            return self.ordered_sum(a.items, a.const + plus) if plus else a
         if times.bit_length() > _LARGEST_CONSTANT_BITS:
             raise TooLarge
         items = [(atom, k * times) for atom, k in a.items] if times else ()
@@ -264,11 +262,12 @@ class Store:
         atom = self._atoms[key] = Atom()
         atom.op, atom.args, atom.type, atom.rank = op, args, type_, rank & _HASH
         alone = atom.alone = Sum()
-        alone.items, alone.const, alone.rank = ((atom, 1),), 0, rank
+        alone.items, alone.const, alone.rank, alone.atom = ((atom, 1),), 0, rank, atom
         size = height = 0
         for arg in args:
             size += arg.size
-            height = max(height, arg.height + 1)
+            if arg.height >= height:
+                height = arg.height + 1
         atom.height = alone.height = height
         if args:
             size += NONLINEAR if op is ops.MUL or (op in ops.DIVISIONS and args[1].items) else 1
@@ -278,6 +277,8 @@ class Store:
 
 def conjuncts(condition: Sum) -> list[Sum]:
     """The distinct operands of a nest of `&&`; none for true."""
+    if condition.atom and condition.atom.op is not ops.AND:
+        return [condition]
     found: dict[Sum, bool] = {}
     stack = [condition]
     while stack:

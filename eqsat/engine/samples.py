@@ -6,7 +6,7 @@ Samples only ever withhold a question, so an error here costs a simplification a
 from __future__ import annotations
 
 import random
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ EVERYWHERE = np.ones(POINTS, dtype=bool)
 
 Values = Any  # an array with a value for each point
 
+_ZEROS = np.zeros(POINTS, dtype=np.int64)
 _ROOMY_BITS = 50  # a product this wide can still be scaled and added in 64 bits
 _MOST_BITS = 1 << 16  # nested squares double a value's length at each level
 _POOL = 1 << 14
@@ -41,6 +42,7 @@ def noise(seed: int) -> Values:
     return _NOISE[seed % _POOL : seed % _POOL + POINTS]
 
 
+@lru_cache(maxsize=1 << 10)
 def draw(seed: int) -> Values:
     """Random values of many sizes."""
     start, other = seed % _POOL, seed // _POOL % _POOL
@@ -50,6 +52,12 @@ def draw(seed: int) -> Values:
 
 def how_many(where: Values) -> int:
     return where.tobytes().count(1)  # type: ignore[no-any-return]  # several times quicker than numpy's own
+
+
+@lru_cache(maxsize=1 << 10)
+def everywhere(value: int) -> Values:
+    """A literal at every point. numpy takes twice as long over a Python integer."""
+    return np.full(POINTS, value, dtype=np.int64 if abs(value) < LARGE else object)
 
 
 class _ArrayMath:
@@ -88,12 +96,12 @@ class Samples:
                 elif k == -1 and found is not None:
                     found = found - part
                 else:
-                    part = (part if abs(k) < LARGE else part.astype(object)) * k
+                    part = part * everywhere(k)
                     found = part if found is None else found + part
             if found is None:
-                found = np.full(POINTS, const, dtype=np.int64 if abs(const) < LARGE else object)
+                found = everywhere(const)
             elif const:
-                found = (found if abs(const) < LARGE * LARGE else found.astype(object)) + const
+                found = found + (const if LARGE <= abs(const) < LARGE * LARGE else everywhere(const))
             values[value] = found
         return found
 
@@ -115,16 +123,17 @@ class Samples:
         op, args = atom.op, atom.args
         first = self.of(args[0])
         if op is ops.LE:
-            return first >= 0
+            return first >= _ZEROS
         if op is ops.FLOOR_DIV or op is ops.FLOOR_MOD:
             divisor = args[1]
             if not divisor.items and 0 < divisor.const < LARGE:
-                return first // divisor.const if op is ops.FLOOR_DIV else first % divisor.const
+                by = everywhere(divisor.const)[0, ...]  # with no dimension, it divides by multiplying
+                return first // by if op is ops.FLOOR_DIV else first % by
         if op in _QUICK:
             return _QUICK[op](first, self.of(args[1]))
         operands = [self.of(arg) for arg in args]
         if op is ops.MUL:
-            bits = sum([int(abs(operand).max()).bit_length() for operand in operands])
+            bits = sum([int(np.bitwise_or.reduce(abs(operand))).bit_length() for operand in operands])
             if bits > _MOST_BITS:
                 raise TooLarge
             if bits > _ROOMY_BITS:
