@@ -13,6 +13,7 @@ class Budget(NamedTuple):
     moves: int  # terms of the sums that extraction tries
     arms: int  # contexts
     facts: int  # that are read, lets aside
+    lets: int  # with a min, max, select or division, that are opened one inside another
     reach: Reach  # of the second try at a claim
     forms: int  # that the prover looks at in one problem
     problems: int
@@ -31,9 +32,9 @@ class Budget(NamedTuple):
 
 
 BUDGETS = (
-    Budget(3, 400, 2_000, 8, 6, Reach(6, 2), 100, 4, 0),
-    Budget(12, 800, 5_000, 16, 12, Reach(12, 3), 300, 12, 0),
-    Budget(40, 2_000, 20_000, 48, 24, Reach(32, 5), 1000, 64, 12),
-    Budget(64, 4_000, 60_000, 128, 48, Reach(64, 8), 2_000, 128, 48),
-    Budget(96, 8_000, 200_000, 512, 96, Reach(128, 12), 4_000, 256, 128),
+    Budget(3, 400, 2_000, 8, 6, 4, Reach(6, 2), 100, 4, 0),
+    Budget(12, 800, 5_000, 16, 12, 8, Reach(12, 3), 300, 12, 0),
+    Budget(40, 2_000, 20_000, 48, 24, 16, Reach(32, 5), 1000, 64, 12),
+    Budget(64, 4_000, 60_000, 128, 48, 32, Reach(64, 8), 2_000, 128, 48),
+    Budget(96, 8_000, 200_000, 512, 96, 64, Reach(128, 12), 4_000, 256, 128),
 )

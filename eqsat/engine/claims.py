@@ -84,7 +84,7 @@ class Judge:
                 goal for goal in needed if not self._shown.get(goal) and (insist or self._is_promising(goal))
             ]
             self._doubted.update(doubts)
-            doubts = [goal for goal in doubts if self._survives_probing(goal)]
+            doubts = [goal for goal in doubts if self._can_go_on(goal) and self._survives_probing(goal)]
             yield from self._attempt(
                 [goal for goal in doubts if goal in self._lacked_facts], self._budget.reach
             )
@@ -95,6 +95,10 @@ class Judge:
         """A fresh budget, with more cases, for the goal itself."""
         self._problems_left = self._budget.problems
         self._branches_left = _GOAL_SHARE * self._budget.branches
+
+    def _can_go_on(self, goal: Goal) -> bool:
+        self.is_spent |= not self._problems_left
+        return self._problems_left > 0 and (self._branches_left > 0 or goal in self._lacked_facts)
 
     def _survives_probing(self, goal: Goal) -> bool:
         """A look at the goal's edges costs far less than failing to prove it."""

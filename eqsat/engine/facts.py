@@ -11,6 +11,7 @@ from eqsat.terms import ops
 from eqsat.terms.term import Term, walk
 
 _MOST_VISITS_PER_FACT = 8  # bounds the search when a variable is in thousands of facts
+_DEEPEST_LET = 64
 
 
 class Fact(NamedTuple):
@@ -60,48 +61,51 @@ class Facts:
     def everything(self) -> list[Fact]:
         return list(dict.fromkeys(fact for condition in self for fact in _facts_in(condition)))
 
-    def near(self, variables: Iterable[Term], limit: int, plain_only: bool = False) -> list[Fact]:
+    def near(
+        self, variables: Iterable[Term], limit: int, plain_only: bool = False, deepest: int = _DEEPEST_LET
+    ) -> list[Fact]:
         """The facts linked to these variables, nearest first, with at most `limit` that are not lets.
 
-        A reached name's own definition is free. With `plain_only`, only plain facts that bring in no new
-        variable are taken besides.
+        A reached name's own definition is free, until `deepest` that are not plain lie on the way to it.
+        With `plain_only`, only plain facts that bring in no new variable are taken besides.
         """
         indexes = self._indexes()
         found = {fact: None for index in indexes for fact in index.get(None, ())}
         reached: dict[Term, list[Fact]] = {}
-        queue: list[Term] = []
+        queue: list[tuple[Term, int]] = []
         visits = _MOST_VISITS_PER_FACT * limit
 
-        def reach(names: Iterable[Term]) -> None:
-            pending = list(names)
-            for name in pending:
+        def reach(names: Iterable[Term], start: int) -> None:
+            pending = [(name, start) for name in names]
+            for name, depth in pending:
                 if name not in reached and len(reached) < visits:
-                    reached[name] = [fact for index in indexes for fact in index.get(name, ())[:visits]]
-                    queue.append(name)
-                    for fact in reached[name]:
-                        if fact.defines is name and (fact.is_plain or not plain_only):
+                    facts = reached[name] = []
+                    for index in indexes:
+                        if name in index:
+                            facts += index[name][:visits]
+                    queue.append((name, depth))
+                    for fact in facts:
+                        if fact.defines is name and (fact.is_plain or (depth < deepest and not plain_only)):
                             found[fact] = None
-                            pending += fact.variables
+                            pending += [(inner, depth + (not fact.is_plain)) for inner in fact.variables]
 
-        reach(variables)
-        if (
-            sum([len(reached[name]) for name in queue]) > visits
-        ):  # a crowded variable must not use up the limit
-            queue.sort(key=lambda name: len(reached[name]))
-        for name in queue:
+        reach(variables, 0)
+        if sum(map(len, reached.values())) > visits:  # a crowded variable must not use up the limit
+            queue.sort(key=lambda entry: len(reached[entry[0]]))
+        for name, depth in queue:
             for fact in reached[name]:
-                if fact in found:
+                if fact in found or (fact.defines and not fact.is_plain and depth >= deepest):
                     continue
-                if plain_only:
-                    strangers = [v for v in fact.variables if v not in reached and v is not fact.defines]
-                    if strangers or not fact.is_plain:
-                        continue
+                if plain_only and (
+                    not fact.is_plain or any([v not in reached and v is not fact.defines for v in fact.variables])
+                ):
+                    continue
                 limit -= fact.defines is None
                 if limit < 0 or len(found) > visits:
                     return list(found)
                 found[fact] = None
                 if not plain_only:
-                    reach(fact.variables)
+                    reach(fact.variables, depth + (not fact.is_plain))
         return list(found)
 
     def _indexes(self) -> list[Index]:

@@ -42,6 +42,7 @@ class Config:
     effort: int = DEFAULT_EFFORT
     greedy: bool = False  # keep only the cheapest term after each round, as a compiler's simplifier does
     canonical: bool = False  # spell the result in one way, whatever the order of the input's operands
+    witnesses: bool = True  # look for points that show a goal to be contingent
     trace: bool = False  # fill in `Outcome.steps` and `Outcome.replay`
     profile: Profile | None = None
 

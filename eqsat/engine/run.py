@@ -141,7 +141,8 @@ def _prove(query: Query, workshop: Workshop, search: WitnessSearch) -> Task[Deci
         if not is_direct and _candidates(run):
             yield from run.saturate(polish=False, rounds=1)
             value = None if run.best.items else bool(run.best.const)
-        if value is None and (witnesses := search.find(query.term, query.facts)):
+        is_sought = value is None and workshop.config.witnesses
+        if is_sought and (witnesses := search.find(query.term, query.facts)):
             return Decision(None, "minimal", witnesses)
         if value is None and _candidates(run):
             yield from run.saturate(polish=False)

@@ -31,7 +31,8 @@ class Saturation:
             self.facts = facts.everything() if facts.count else []
         else:
             is_plain = not every_fact and not any([term.op.costly or term.type is BOOL for term in terms])
-            self.facts = facts.near([term for term in terms if term.op is ops.VAR], budget.facts, is_plain)
+            names = [term for term in terms if term.op is ops.VAR]
+            self.facts = facts.near(names, budget.facts, is_plain, budget.lets)
         self.context = root_context(workshop, self.facts)
         self.context.arms_left = budget.arms
         if facts.count > _FEW_FACTS:

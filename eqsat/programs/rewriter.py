@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import gc
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Unpack
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar, Unpack
 
+from eqsat.api import batch
 from eqsat.api.batch import UnsoundAnswer, chunks
 from eqsat.api.scope import Scope
-from eqsat.api.settings import Options
+from eqsat.api.settings import Options, Settings
 from eqsat.engine.facts import Facts
 from eqsat.engine.query import DEFAULT_EFFORT, Query
 from eqsat.programs.overflow import Obligations, OverflowGuard
@@ -19,6 +21,7 @@ from eqsat.terms.term import FALSE, TRUE, Term, const, make, walk
 from eqsat.terms.types import INT
 
 Question = tuple[Term, Facts]
+Answer = TypeVar("Answer")
 
 
 class Rewriter:
@@ -28,6 +31,7 @@ class Rewriter:
         self._options = options.copy()
         self.check = options.pop("check", False)  # only what is written back is checked
         self.scope = Scope(dialect=dialect, **options)
+        self._settings = replace(self.scope.settings, config=replace(self.scope.settings.config, witnesses=False))
         self.cost = self.scope.settings.config.cost
         self.checked: Counter[str] = Counter()
         self.rewritten: list[Site] = []
@@ -42,22 +46,22 @@ class Rewriter:
     def run(self, sites: Iterable[Site], goals: Sequence[Goal] = ()) -> None:
         """Fills in the `result` of each site that can be improved, and `proved` for each goal."""
         sites = [site for site in sites if site.invented or not site.is_trivial]
-        items: list[Site | Goal] = [*sites, *goals]
-        answers = self._ask([(item.term, item.context.facts) for item in items])
+        verdicts = self._verdicts([(goal.term, goal.context.facts) for goal in goals])
         for goal in goals:
-            goal.proved = answers[goal.term, goal.context.facts] is TRUE
+            goal.proved = verdicts[goal.term, goal.context.facts] is True
+        answers = self._ask(batch.simplify, [(site.term, site.context.facts) for site in sites])
         doubtful: list[tuple[Site, Term, Obligations]] = []
         refused = []
         for site in sites:
-            simplified = answers[site.term, site.context.facts]
+            simplified = answers[site.term, site.context.facts].term
             if site.invented or self._improves(site, simplified):
                 if obligations := self._obligations(site, simplified):
                     doubtful.append((site, simplified, obligations))
                 else:
                     refused.append((site, simplified))
-        answers = self._ask([(goal, facts) for _, _, (open_, facts) in doubtful for goal in open_])
+        verdicts = self._verdicts([(goal, facts) for _, _, (open_, facts) in doubtful for goal in open_])
         for site, simplified, obligations in doubtful:
-            if all(answers[goal, obligations.facts] is TRUE for goal in obligations.goals):
+            if all(verdicts[goal, obligations.facts] for goal in obligations.goals):
                 site.result = simplified
             else:
                 refused.append((site, simplified))
@@ -69,15 +73,23 @@ class Rewriter:
             ]
         )
 
-    def _ask(self, questions: list[Question]) -> dict[Question, Term]:
-        """Goals are simplified too: `prove` would spend most of its time on witnesses."""
-        answers: dict[Question, Term] = {}
+    def _ask(
+        self, job: Callable[[list[Query], Settings], list[Answer]], questions: list[Question]
+    ) -> dict[Question, Answer]:
+        answers: dict[Question, Answer] = {}
         for chunk in chunks(dict.fromkeys(questions)):
             if answers:
                 gc.collect(0)  # the collector is paused, and each run of the engine leaves cycles
-            results = self.scope.simplify_many([Query(*question, self.scope.dialect) for question in chunk])
-            answers.update(zip(chunk, [result.term for result in results], strict=True))
+            results = job([Query(*question, self.scope.dialect) for question in chunk], self._settings)
+            answers.update(zip(chunk, results, strict=True))
         return answers
+
+    def _verdicts(self, questions: list[Question]) -> dict[Question, bool | None]:
+        """Code whose facts contradict each other never runs, and is left as it is."""
+        return {
+            question: None if proof.contradictory else {"true": True, "false": False}.get(proof.verdict)
+            for question, proof in self._ask(batch.prove, questions).items()
+        }
 
     def _improves(self, site: Site, term: Term) -> bool:
         if term.op is ops.CONST:
@@ -101,7 +113,7 @@ class Rewriter:
         questions = [
             (q, site.context.facts) for site in sites for part in walk(site.term) for q in _choices(part)
         ]
-        verdicts = self._ask(questions)
+        verdicts = self._verdicts(questions)
         for site in sites:
             decided: dict[Term, Term] = {}
             for part in walk(site.term):
@@ -143,13 +155,13 @@ def _choices(term: Term) -> list[Term]:
     return [term] if is_test else []
 
 
-def _settled(term: Term, args: list[Term], answers: list[Term]) -> Term:
+def _settled(term: Term, args: list[Term], answers: list[bool | None]) -> Term:
     op = term.op
     if op is ops.MIN or op is ops.MAX:
-        if TRUE in answers:
-            return args[answers.index(TRUE)]
-    elif answers and answers[0].op is ops.CONST:
-        return answers[0]
+        if True in answers:
+            return args[answers.index(True)]
+    elif answers and answers[0] is not None:
+        return const(answers[0])
     elif op is ops.SELECT and args[0].op is ops.CONST:
         return args[1] if args[0].value else args[2]
     elif op is ops.NOT and args[0].op is ops.CONST:
