@@ -73,7 +73,7 @@ class Facts:
         found = {fact: None for index in indexes for fact in index.get(None, ())}
         reached: dict[Term, list[Fact]] = {}
         queue: list[tuple[Term, int]] = []
-        visits = _MOST_VISITS_PER_FACT * limit
+        visits, crowd = _MOST_VISITS_PER_FACT * limit, limit // 4
 
         def reach(names: Iterable[Term], start: int) -> None:
             pending = [(name, start) for name in names]
@@ -89,16 +89,22 @@ class Facts:
                             found[fact] = None
                             pending += [(inner, depth + (not fact.is_plain)) for inner in fact.variables]
 
+        def is_wanted(fact: Fact, depth: int, is_crowded: bool) -> bool:
+            if not fact.is_plain and (plain_only or (fact.defines and depth >= deepest)):
+                return False
+            if all([name in reached or name is fact.defines for name in fact.variables]):
+                return True
+            if plain_only or not fact.defines or not is_crowded:
+                return not plain_only
+            # Of the many lets that use one variable, only those matter that a condition speaks of.
+            return any([not f.defines for index in indexes for f in index.get(fact.defines, ())[:visits]])
+
         reach(variables, 0)
         if sum(map(len, reached.values())) > visits:  # a crowded variable must not use up the limit
             queue.sort(key=lambda entry: len(reached[entry[0]]))
         for name, depth in queue:
             for fact in reached[name]:
-                if fact in found or (fact.defines and not fact.is_plain and depth >= deepest):
-                    continue
-                if plain_only and (
-                    not fact.is_plain or any([v not in reached and v is not fact.defines for v in fact.variables])
-                ):
+                if fact in found or not is_wanted(fact, depth, len(reached[name]) > crowd):
                     continue
                 limit -= fact.defines is None
                 if limit < 0 or len(found) > visits:
