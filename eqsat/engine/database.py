@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from tempfile import NamedTemporaryFile
 from time import process_time
 from typing import IO, Any
@@ -12,7 +13,8 @@ from eqsat.engine.query import Profile
 
 _MOST_STALE_ROWS = 2_000
 
-Schedule = Sequence[tuple[int, Sequence[str]]]  # loops: the most turns, and the rulesets that each turn runs
+# Loops: the most turns, and the rulesets that each turn runs.
+Schedule = tuple[tuple[int, tuple[str, ...]], ...]
 
 
 class Scratch:
@@ -38,21 +40,22 @@ class Scratch:
 class Database:
     """Rules are loaded once. Rows pile up, which costs a small query less than clearing them would."""
 
-    def __init__(self, program: Iterable[str], output: str, lifetime: int) -> None:
+    def __init__(self, program: Iterable[str], output: str, lifetime: int, seminaive: bool = True) -> None:
         """Popping frees no string or big integer, so after `lifetime` rows the instance is made anew."""
         from egglog import bindings  # slow to import, and some queries never get this far
 
         self._bindings: Any = bindings
-        self._lifetime = lifetime
+        self._lifetime, self._seminaive = lifetime, seminaive
         self._program = (*program, "(push)")
         self._span = bindings.RustSpan("eqsat", 0, 0)
+        self._command = lru_cache(maxsize=256)(self._build_command)
         self._printing = bindings.PrintFunction(
             self._span, output, None, None, bindings.CSVPrintFunctionMode()
         )
         self._start()
 
     def _start(self) -> None:
-        self._egraph: Any = self._bindings.EGraph()
+        self._egraph: Any = self._bindings.EGraph(seminaive=self._seminaive)
         self._rows = self._rows_cleared = 0
         for command in self._program:  # one at a time, because egglog 13 parses in quadratic space
             self._egraph.run_program(*self._egraph.parse_program(command))
@@ -72,26 +75,25 @@ class Database:
         self, scratch: Scratch, rows: Sequence[str], schedule: Schedule, profile: Profile | None
     ) -> list[str]:
         """Inserts tab-separated rows into `Row`, runs the schedule, and takes the output's rows as CSV."""
-        self._egraph.run_program(self._bindings.Input(self._span, "Row", scratch.holding("\n".join(rows))))
         self._rows += len(rows)
         started = process_time()
-        [outcome] = self._run([(1, ["spread"]), *schedule])
+        *_, outcome, table = self._egraph.run_program(
+            self._bindings.Input(self._span, "Row", scratch.holding("\n".join(rows))),
+            self._command(schedule),
+            self._printing,
+        )
         if profile is not None:
             _record(outcome.report, process_time() - started, profile)
-        [table] = self._egraph.run_program(self._printing)
-        self._run([(1, ["forget"])])
         return str(table).split()
 
-    def _run(self, schedule: Schedule) -> Any:
+    def _build_command(self, schedule: Schedule) -> Any:
         # Built from objects, because in program text `repeat` goes on after nothing changes.
         make, span = self._bindings, self._span
-        loops = [
-            make.Repeat(
-                span, most, make.Sequence(span, [make.Run(span, make.RunConfig(name)) for name in names])
-            )
-            for most, names in schedule
-        ]
-        return self._egraph.run_program(make.RunSchedule(make.Sequence(span, loops)))
+        parts = []
+        for most, names in schedule:
+            runs = [make.Run(span, make.RunConfig(name)) for name in names]
+            parts += runs if most == 1 else [make.Repeat(span, most, make.Sequence(span, runs))]
+        return make.RunSchedule(make.Sequence(span, parts))
 
 
 def rule_text(body: Iterable[str], head: Iterable[str], ruleset: str, name: str = "") -> str:

@@ -106,34 +106,32 @@ class MatchProgram:
     @property
     def database(self) -> Database:
         if self._database is None:
-            self._database = Database(self._program(), "Match", lifetime=2_000_000)
+            self._database = Database(self._program(), "Match", lifetime=2_000_000, seminaive=False)
         return self._database
 
     def _program(self) -> Iterable[str]:
         yield "(relation Row (i64 i64 i64 i64 i64 i64))"
         yield "(function Match (i64 i64) i64 :merge old)"
         yield from (f"(ruleset {name})" for name in ("spread", "forget"))
-        yield rule_text(["(= x (Match a b))"], ["(delete (Match a b))"], "forget")
-        # All rows arrive in one table. Spread out, they wake only the rules that can use them.
+        yield rule_text(["(= x (Match a b))"], ["(delete (Match a b))"], "spread")
+        yield rule_text(["(Row k a b c d e)"], ["(delete (Row k a b c d e))"], "forget")
+        # All rows arrive in one table, and stay there for one run. Those about structure are kept elsewhere.
         widths = {"Literal": (_LITERAL, 1), "Summand": (_SUMMAND, 3), "Within": (_WITHIN, 4)}
         widths |= {
             name: (code, 2 + int(name.removesuffix("_by_literal")[-1])) for name, code in self.tables.items()
         }
-        widths |= {f"Root{code}": (code, 1) for roots in self.roots.values() for code in roots.values()}
         for name, (code, width) in widths.items():
             yield f"(relation {name} ({'i64 ' * width}))"
             yield rule_text([f"(Row {code} a b c d e)"], [f"({name} {' '.join('abcde'[:width])})"], "spread")
         # A rule runs only when a root of its kind is asked about, and never sees the same root twice.
-        for code in [code for roots in self.roots.values() for code in roots.values()]:
-            yield f"(ruleset match{code})"
-            yield rule_text([f"(Root{code} s)"], [f"(delete (Root{code} s))"], f"match{code}")
+        yield from (f"(ruleset match{code})" for roots in self.roots.values() for code in roots.values())
         for number, rewrite in enumerate(self.rewrites):
             rule, pattern = rewrite.rule, rewrite.pattern
             packed = "0"
             for choice in reversed(pattern.choices):
                 packed = choice if packed == "0" else f"(+ {choice} (* {packed} {_CHOICE_BASE}))"
             code = self.roots[rule.stage][pattern.root]
-            body = [f"(Root{code} s0)", *pattern.query]
+            body = [f"(Row {code} s0 a b c d)", *pattern.query]
             head = f"(set (Match (+ {number} (* s0 {len(self.rewrites)})) {packed}) 0)"
             yield rule_text(body, [head], f"match{code}", label(rule.name, number))
 
@@ -192,7 +190,7 @@ class Matcher:
         if self._is_first_run:  # later runs refer to the rows of earlier ones
             program.database.clear_if_stale()
             self._is_first_run = False
-        schedule = [(1, [f"match{code}" for code in self._codes])]
+        schedule = ((1, ("spread", *[f"match{code}" for code in sorted(self._codes)], "forget")),)
         lines = program.database.exchange(scratch, self._rows, schedule, profile)
         rewrites, store = program.rewrites, self.polynomials.store
         # Sorted, because egglog's order depends on what else is in the batch.

@@ -39,7 +39,7 @@ _REST = "(let rest (- form (<< lead shift)))"
 _MOST_STEPS = 96
 # A problem closes when its budget is gone, before any more is spent, or when it has its answers.
 _STEP = ("split", "link", "derive", "conclude", "close")
-_SCHEDULE = ((_MOST_STEPS, _STEP), (1, ("report",)))
+_SCHEDULE = ((1, ("spread",)), (_MOST_STEPS, _STEP), (1, ("report",)))
 # For each kind of work: the table that it arrives in, and what its rows carry besides the form.
 _WORK = {"Goal": ("Want", "id"), "Fact": ("Known", "samples")}
 
@@ -93,7 +93,7 @@ class Prover:
         return {int(row[1]): int(Decimal(row[2].strip('"'))) for line in lines if (row := line.split(","))}
 
     def _program(self) -> Iterator[str]:
-        yield from (f"(ruleset {name})" for name in ("spread", *_STEP, "report", "forget"))
+        yield from (f"(ruleset {name})" for name in ("spread", *_STEP, "report"))
         yield f"(relation Row (i64 i64 i64{' String' * COLUMNS}))"
         yield from DECLARATIONS
         yield from self._spreading()
@@ -122,7 +122,7 @@ class Prover:
             ("split", "(set (Residue id m) form)", "(WantResidue p index form id m)", f"(= form {ZERO})"),
             ("report", answer, "(Ask n id)", "(= x (Lower id p form))"),
             ("report", answer, "(AskResidue n id m)", "(= x (Residue id m))"),
-            ("forget", "(delete (Answer n))", "(= x (Answer n))"),
+            ("spread", "(delete (Answer n))", "(= x (Answer n))"),
         ):
             yield rule_text(body, [head], ruleset)
 
