@@ -89,6 +89,9 @@ class Store:
         self.zero = self.false = self.constant(0)
         self.one = self.true = self.constant(1)
 
+    def __len__(self) -> int:
+        return len(self._sums) + len(self._atoms) + len(self._constants)
+
     def constant(self, value: int) -> Sum:
         found = self._constants.get(value)
         if found is None:

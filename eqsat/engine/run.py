@@ -14,7 +14,7 @@ from eqsat.engine.query import Config, Outcome, Query, Step, Stop
 from eqsat.engine.saturate import Saturation
 from eqsat.engine.spell import Speller
 from eqsat.engine.witness import Witnesses, WitnessSearch
-from eqsat.engine.workshop import Task, Workshop
+from eqsat.engine.workshop import Task, Workshop, workshop_for
 from eqsat.limits import collector_paused, deep_recursion
 from eqsat.terms import ops
 from eqsat.terms.term import Term
@@ -35,7 +35,7 @@ class Decision(NamedTuple):
 @deep_recursion
 @also_typed
 def simplify(queries: Sequence[Query], config: Config) -> list[Outcome]:
-    workshop = Workshop(config)
+    workshop = workshop_for(config, len(queries))
     return workshop.finish([_simplify(query, workshop) for query in queries])
 
 
@@ -43,7 +43,7 @@ def simplify(queries: Sequence[Query], config: Config) -> list[Outcome]:
 @deep_recursion
 @also_typed
 def prove(queries: Sequence[Query], config: Config) -> list[Decision]:
-    workshop = Workshop(config)
+    workshop = workshop_for(config, len(queries))
     search = WitnessSearch(workshop)
     return workshop.finish([_prove(query, workshop, search) for query in queries])
 
@@ -52,7 +52,7 @@ def prove(queries: Sequence[Query], config: Config) -> list[Decision]:
 @deep_recursion
 @also_typed
 def bounds(queries: Sequence[Query], config: Config) -> list[Bounds]:
-    workshop = Workshop(config)
+    workshop = workshop_for(config, len(queries))
     return workshop.finish([_bounds(query, workshop) for query in queries])
 
 

@@ -27,7 +27,8 @@ from eqsat.engine.theory import TermLemma, Theory
 from eqsat.language.rule import Rule
 from eqsat.terms.ops import DIALECTS, Op
 
-_FEW_TASKS = 4
+_FEW_QUERIES = 4
+_MOST_SPARE_NODES = 5_000
 _WIDTHS = (48, 128, 512)
 _ROWS_AT_ONCE = 4_000  # larger prover runs fall out of the processor's cache
 
@@ -60,6 +61,7 @@ class _PerThread(threading.local):
     def __init__(self) -> None:
         self._by_content = lru_cache(maxsize=4)(Programs)
         self._last: tuple[tuple[Rule, ...], Programs] | None = None
+        self.spare: Workshop | None = None
 
     def programs(self, rules: tuple[Rule, ...]) -> Programs:
         if self._last is None or self._last[0] is not rules:  # hashing every rule would slow a small query
@@ -70,8 +72,17 @@ class _PerThread(threading.local):
 _this_thread = _PerThread()
 
 
+def workshop_for(config: Config, queries: int) -> Workshop:
+    """Small calls in a row tend to share their facts, so each takes over the workshop of the one before."""
+    spare, _this_thread.spare = _this_thread.spare, None
+    is_small = queries <= _FEW_QUERIES
+    if spare and is_small and spare.config == config and not config.profile:
+        return spare
+    return Workshop(config, is_small)
+
+
 class Workshop:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, is_small: bool = False) -> None:
         self.config = config
         self.programs = _this_thread.programs(config.rules)
         self.store = Store()
@@ -87,7 +98,8 @@ class Workshop:
         self.opened: dict[Sum, Opened] = {}
         self._prices: dict[tuple[object, ...], Prices] = {}
         self._clock = process_time()
-        self.is_small = False  # whether each egglog run costs more than what it finds
+        self._served = 0
+        self.is_small = is_small  # whether each egglog run costs more than what it finds
 
     def prices(self, dialect: str, surcharged: frozenset[Op], surcharge: float) -> Prices:
         key = (dialect, surcharged, surcharge)
@@ -108,7 +120,6 @@ class Workshop:
         """Runs the tasks in step, so that each egglog run serves all that are waiting."""
         results: dict[int, Result] = {}
         waiting = list(enumerate(tasks))
-        self.is_small = len(waiting) <= _FEW_TASKS
         with closing(Scratch()) as scratch:
             while waiting:
                 problems: list[Problem] = []
@@ -123,6 +134,9 @@ class Workshop:
                     self.charge("match")
                 self._solve(list(dict.fromkeys(problems)), scratch)
                 self.charge("decide")
+        self._served += 1
+        if self.is_small and len(self.store) + 10 * self._served < _MOST_SPARE_NODES:
+            _this_thread.spare = self
         return [results[index] for index in range(len(results))]
 
     def _solve(self, problems: list[Problem], scratch: Scratch) -> None:
