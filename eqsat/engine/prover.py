@@ -38,7 +38,7 @@ _ONE = "(bigint 1)"
 _REST = "(let rest (- form (<< lead shift)))"
 _MOST_STEPS = 96
 # A problem closes when its budget is gone, before any more is spent, or when it has its answers.
-_STEP = ("split", "link", "derive", "conclude", "close")
+_STEP = ("split", "derive", "conclude", "close")
 _SCHEDULE = ((1, ("spread",)), (_MOST_STEPS, _STEP), (1, ("report",)))
 # For each kind of work: the table that it arrives in, and what its rows carry besides the form.
 _WORK = {"Goal": ("Want", "id"), "Fact": ("Known", "samples")}
@@ -192,9 +192,9 @@ class Prover:
             fact = f"(= x {split_form('Fact' + sign, 'samples', 'lead', 'rest')})"
             link = [f"(set (Linking{sign} newest p samples lead rest) x)"]
             is_marked = f"(= (& (>> mask (- key p)) {_ONE}) {_ONE})"
-            yield rule_text([fact, f"(Links{sign} p mask)", "(> newest 0)", is_marked], link, "link")
+            yield rule_text([fact, f"(Links{sign} p mask)", "(> newest 0)", is_marked], link, "split")
             for atom in self._newest_atom(ops.FLOOR_DIV):
-                yield rule_text([fact, atom, f"(> (bits lead) {_ONE})"], link, "link")
+                yield rule_text([fact, atom, f"(> (bits lead) {_ONE})"], link, "split")
 
     def _cases_first(self, work: str) -> Iterator[str]:
         """When a form leads with a choice, also picks its newest atom that splits into cases."""
@@ -216,7 +216,7 @@ class Prover:
                 for inner, newer, older in (("Up", "up", "down"), ("Down", "down", "up")):
                     index = leading_slot(f"(>> {newer} 1)", width)
                     head = f"(set (Inner{work}{inner} {index} p tag ones tops form {extra}) x)"
-                    yield rule_text([*body, f"(> {newer} {older})"], [head], "link")
+                    yield rule_text([*body, f"(> {newer} {older})"], [head], "split")
 
     def _newest_atom(self, op: ops.Op) -> list[str]:
         """The query for an atom of this operator at `newest`, if any lemma is about one."""
