@@ -16,7 +16,7 @@ from eqsat.terms.term import Term, const
 if TYPE_CHECKING:
     from eqsat.engine.run import Bounds
 
-CHUNK = 500  # queries in one run; larger runs are no faster, and take more memory
+CHUNK = 2_000  # queries in one run, which share their matches, samples and proofs
 
 Item = TypeVar("Item")
 

@@ -14,7 +14,7 @@ from multiprocessing import get_context
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from eqsat.api.batch import chunks
+from eqsat.api.batch import CHUNK, chunks
 from eqsat.api.cases import CaseLine, case_lines
 from eqsat.api.scope import Scope
 from eqsat.cli.options import add_engine_options, add_scope_options, scope_from
@@ -67,7 +67,7 @@ def answer_cases(args: Namespace, job: Job, expect: Type | None = None) -> int:
     if args.jobs < 1:
         raise EqsatError(f"--jobs must be at least 1, not {args.jobs}")
     scope = scope_from(args)
-    work = chunks(case_lines(args.cases))
+    work = chunks(case_lines(args.cases), CHUNK if args.jobs == 1 else CHUNK // 4)  # to keep every job busy
     answered: Iterator[_Answered]
     if args.jobs == 1:
         answered = map(partial(_answer, args, job, expect, scope), work)

@@ -186,7 +186,12 @@ class Judge:
         key = (tuple(facts), tuple(sums), tuple(residues), frozenset(closed), budget, steering)
         if key not in self._workshop.problems:
             self._workshop.problems[key] = Problem(
-                facts, budget, dict.fromkeys(sums), dict.fromkeys(residues), (points.samples, points.valid), closed
+                facts,
+                budget,
+                dict.fromkeys(sums),
+                dict.fromkeys(residues),
+                (points.samples, points.valid),
+                closed,
             )
         return self._workshop.problems[key]
 

@@ -125,6 +125,12 @@ class Clouds:
         self._bred: dict[frozenset[Sum], Cloud] = {}
         self._wishes_of: dict[Sum, list[tuple[Atom, _Wish]]] = {}
 
+    def size(self) -> int:
+        """How many arrays are held."""
+        return sum(
+            [len(cloud.samples.values) for some in (self._first, self._bred) for cloud in some.values()]
+        )
+
     def first(self, facts: Sequence[Sum]) -> Cloud:
         key = frozenset(facts)
         if key not in self._first:

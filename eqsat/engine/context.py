@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from eqsat.engine.clouds import Clouds
 from eqsat.engine.lets import Lets
 from eqsat.engine.nodes import TALLEST, Atom, Sum, conjuncts
 from eqsat.engine.points import Points
-from eqsat.engine.clouds import Clouds
 from eqsat.terms import ops
 from eqsat.terms.types import BOOL
 

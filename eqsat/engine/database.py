@@ -48,7 +48,6 @@ class Database:
         self._lifetime, self._seminaive = lifetime, seminaive
         self._program = (*program, "(push)")
         self._span = bindings.RustSpan("eqsat", 0, 0)
-        self._command = lru_cache(maxsize=256)(self._build_command)
         self._printing = bindings.PrintFunction(
             self._span, output, None, None, bindings.CSVPrintFunctionMode()
         )
@@ -79,21 +78,22 @@ class Database:
         started = process_time()
         *_, outcome, table = self._egraph.run_program(
             self._bindings.Input(self._span, "Row", scratch.holding("\n".join(rows))),
-            self._command(schedule),
+            _running(self._bindings, schedule),
             self._printing,
         )
         if profile is not None:
             _record(outcome.report, process_time() - started, profile)
         return str(table).split()
 
-    def _build_command(self, schedule: Schedule) -> Any:
-        # Built from objects, because in program text `repeat` goes on after nothing changes.
-        make, span = self._bindings, self._span
-        parts = []
-        for most, names in schedule:
-            runs = [make.Run(span, make.RunConfig(name)) for name in names]
-            parts += runs if most == 1 else [make.Repeat(span, most, make.Sequence(span, runs))]
-        return make.RunSchedule(make.Sequence(span, parts))
+
+@lru_cache(maxsize=256)
+def _running(make: Any, schedule: Schedule) -> Any:
+    """The command, built from objects, because in program text `repeat` goes on after nothing changes."""
+    span, parts = make.RustSpan("eqsat", 0, 0), []
+    for most, names in schedule:
+        runs = [make.Run(span, make.RunConfig(name)) for name in names]
+        parts += runs if most == 1 else [make.Repeat(span, most, make.Sequence(span, runs))]
+    return make.RunSchedule(make.Sequence(span, parts))
 
 
 def rule_text(body: Iterable[str], head: Iterable[str], ruleset: str, name: str = "") -> str:

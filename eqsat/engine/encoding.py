@@ -167,7 +167,9 @@ class Encoding:
         if form and self._fits(modulus):
             shift = form.bit_length() // self._prover.width * self._prover.width
             lead = form + (1 << shift >> 1) >> shift
-            self._row(Row.CONGRUENCE, shift, lead, form - (lead << shift), modulus, (residue - offset) % modulus)
+            self._row(
+                Row.CONGRUENCE, shift, lead, form - (lead << shift), modulus, (residue - offset) % modulus
+            )
             self._largest_modulus = max(self._largest_modulus, modulus)
 
     def _sum(self, value: Sum, depth: int) -> Packed:

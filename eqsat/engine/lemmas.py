@@ -23,7 +23,6 @@ from eqsat.language.marks import GIVEN
 from eqsat.language.rule import Rule, conjuncts, is_literal_name
 from eqsat.terms import ops
 from eqsat.terms.calls import negate
-from eqsat.terms.ops import Op
 from eqsat.terms.term import Term, make, var, variables
 
 MOST_TERMS = 4  # in a form that a lemma builds; with the size of a slot, this rules out overflow
@@ -164,7 +163,9 @@ class _Compiler:
     def _add_rule(self, body: list[str], head: list[str], ruleset: str, name: str) -> None:
         texts = [rule_text(body, head, ruleset, name)]
         if _EITHER in texts[0]:
-            texts = [rule_text(body, head, ruleset, f"{name}-{sign}").replace(_EITHER, sign) for sign in SIGNS]
+            texts = [
+                rule_text(body, head, ruleset, f"{name}-{sign}").replace(_EITHER, sign) for sign in SIGNS
+            ]
         self.compiled.commands += texts
 
     def _start(self, statement: Term) -> None:
@@ -199,7 +200,9 @@ class _Compiler:
     def _match_whole(self, bound: str) -> None:
         """Matches `x` or `c0 * x` against a form that has a bound already."""
         body, [(name, scale)] = self.body, self.own.items()
-        row = f"(= {bound} (Known p index form samples))" if self.is_forward else "(= found (Lower id p form))"
+        row = (
+            f"(= {bound} (Known p index form samples))" if self.is_forward else "(= found (Lower id p form))"
+        )
         body.facts += [row, PROBLEM, "(Masks p bias high)"]
         packed, samples = "form", "samples" if self.is_forward else None
         if scale is not ONE:  # each slot divides if the form does and the quotient's are all small

@@ -27,7 +27,9 @@ class Points:
         return Points(self._clouds, [*conditions, *self.facts], cloud)
 
     def moved(self, changes: dict[Atom, Values]) -> Points:
-        return Points(self._clouds, self.facts, Cloud.of(self.samples.moved(changes), self.facts), is_final=True)
+        return Points(
+            self._clouds, self.facts, Cloud.of(self.samples.moved(changes), self.facts), is_final=True
+        )
 
     def allow(self, claim: Sum) -> bool:
         """Whether the claim holds at every valid point."""

@@ -22,7 +22,6 @@ from eqsat.engine.tables import (
     PROBLEM_STRIDE,
     SIGNS,
     SLOT,
-    AtomTable,
     form_id,
     is_small,
     leading_slot,
@@ -70,9 +69,11 @@ class Prover:
     def __init__(self, lemmas: Sequence[Rule], width: int) -> None:
         self.width = width
         self._compiled = [compile_lemma(lemma, number, width) for number, lemma in enumerate(lemmas)]
-        self._atom_tables = sorted({t for lemma in self._compiled for t in lemma.tables}, key=lambda t: t.name)
+        self._atom_tables = sorted(
+            {t for lemma in self._compiled for t in lemma.tables}, key=lambda t: t.name
+        )
         shapes = dict.fromkeys([(table.op, table.literals) for table in self._atom_tables])
-        # For each operator: the kinds of row that describe its atoms, and which operands each has as literals.
+        # For each operator: the kinds of row that describe its atoms, and which operands are literals.
         self.shapes: dict[ops.Op, list[tuple[int, tuple[bool, ...]]]] = {}
         for code, (op, literals) in enumerate(shapes, start=Row.FIRST_ATOM):
             self.shapes.setdefault(op, []).append((code, literals))
@@ -178,7 +179,9 @@ class Prover:
             for sign, test in SIGNS.items():
                 body = [f"(= x ({source} p index form {extra}))", f"(Open{work} p)", PROBLEM, SLOT]
                 row = split_form(work + sign, extra, "lead", "rest", newest="key")
-                yield rule_text([*body, f"({test} form {ZERO})", is_small("form")], [*lets, f"(set {row} x)"], "split")
+                yield rule_text(
+                    [*body, f"({test} form {ZERO})", is_small("form")], [*lets, f"(set {row} x)"], "split"
+                )
         body = ["(WantResidue p index form id m)", "(OpenGoal p)", PROBLEM, SLOT, f"(!= form {ZERO})"]
         row = split_form("ResidueGoal", "id m", "lead", "rest", newest="key")
         yield rule_text([*body, is_small("form")], [*lets, row], "split")

@@ -30,7 +30,7 @@ class _Extent(NamedTuple):
 
 class Relevance:
     def __init__(self, theory: Theory) -> None:
-        self._theory = theory
+        self.theory = theory
         self._extents: dict[tuple[Sum, int], _Extent] = {}
         self._loose: dict[Sum, frozenset[Atom]] = {}
 
@@ -91,7 +91,7 @@ class Relevance:
     def _form(self, fact: Sum) -> Sum:
         atom = fact.atom
         is_comparison = atom and len(atom.args) == 1 and atom.op is not ops.NOT
-        return atom.args[0] if atom and is_comparison else self._theory.margin(fact)
+        return atom.args[0] if atom and is_comparison else self.theory.margin(fact)
 
     def _of_fact(self, fact: Sum, depth: int) -> _Extent:
         return self._extent(self._form(fact), depth + bool(fact.items and fact.items[0][0].op.arms))
@@ -102,13 +102,13 @@ class Relevance:
             self._extents[value, depth] = _Extent(frozenset(), frozenset())  # a definition may be circular
             atoms, opened, inner = [], [], []
             for atom, _ in value.items:
-                if atom.args and (definition := self._theory.definition(atom)) is not None:
+                if atom.args and (definition := self.theory.definition(atom)) is not None:
                     inner.append(self._extent(definition, depth))
                     continue
                 atoms.append(atom)
                 if atom.args and depth:
                     opened.append(atom)
-                    inner += [self._extent(operand, depth - 1) for operand in self._theory.operands(atom)]
+                    inner += [self._extent(operand, depth - 1) for operand in self.theory.operands(atom)]
             found = self._extents[value, depth] = _Extent(
                 frozenset(atoms).union(*[extent.atoms for extent in inner]),
                 frozenset(opened).union(*[extent.opened for extent in inner]),

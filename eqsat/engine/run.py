@@ -14,7 +14,7 @@ from eqsat.engine.query import Config, Outcome, Query, Step, Stop
 from eqsat.engine.saturate import Saturation
 from eqsat.engine.spell import Speller
 from eqsat.engine.witness import Witnesses, WitnessSearch
-from eqsat.engine.workshop import Task, Workshop, workshop_for
+from eqsat.engine.workshop import Task, Workshop, answer_all
 from eqsat.limits import collector_paused, deep_recursion
 from eqsat.terms import ops
 from eqsat.terms.term import Term
@@ -35,25 +35,21 @@ class Decision(NamedTuple):
 @deep_recursion
 @also_typed
 def simplify(queries: Sequence[Query], config: Config) -> list[Outcome]:
-    workshop = workshop_for(config, len(queries))
-    return workshop.finish([_simplify(query, workshop) for query in queries])
+    return answer_all(_simplify, queries, config)
 
 
 @collector_paused
 @deep_recursion
 @also_typed
 def prove(queries: Sequence[Query], config: Config) -> list[Decision]:
-    workshop = workshop_for(config, len(queries))
-    search = WitnessSearch(workshop)
-    return workshop.finish([_prove(query, workshop, search) for query in queries])
+    return answer_all(partial(_prove, WitnessSearch()), queries, config)
 
 
 @collector_paused
 @deep_recursion
 @also_typed
 def bounds(queries: Sequence[Query], config: Config) -> list[Bounds]:
-    workshop = workshop_for(config, len(queries))
-    return workshop.finish([_bounds(query, workshop) for query in queries])
+    return answer_all(_bounds, queries, config)
 
 
 def _simplify(query: Query, workshop: Workshop) -> Task[Outcome]:
@@ -124,7 +120,7 @@ def _replay(run: Saturation, prices: Prices, speller: Speller, indices: Iterable
     return speller.term(run.extract(prices) if is_respelled else run.best, run.query.term.type)
 
 
-def _prove(query: Query, workshop: Workshop, search: WitnessSearch) -> Task[Decision]:
+def _prove(search: WitnessSearch, query: Query, workshop: Workshop) -> Task[Decision]:
     try:
         goal = workshop.normaliser.form(query.term)
         if not goal.items and not query.facts.count:
@@ -142,7 +138,7 @@ def _prove(query: Query, workshop: Workshop, search: WitnessSearch) -> Task[Deci
             yield from run.saturate(polish=False, rounds=1)
             value = None if run.best.items else bool(run.best.const)
         is_sought = value is None and workshop.config.witnesses
-        if is_sought and (witnesses := search.find(query.term, query.facts)):
+        if is_sought and (witnesses := search.find(workshop, query.term, query.facts)):
             return Decision(None, "minimal", witnesses)
         if value is None and _candidates(run):
             yield from run.saturate(polish=False)

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from eqsat.engine.budget import BUDGETS
 from eqsat.engine.claims import Judge
 from eqsat.engine.extract import Extraction, Search
+from eqsat.engine.lets import Lets
 from eqsat.engine.nodes import Sum
 from eqsat.engine.premises import assume_defined, root_context
 from eqsat.engine.prices import Prices
 from eqsat.engine.query import Query, Stop
+from eqsat.engine.relevance import Reach, Relevance
 from eqsat.engine.rewriting import Place, Rewriter
 from eqsat.engine.workshop import Task, Workshop
 from eqsat.terms import ops
@@ -36,7 +39,10 @@ class Saturation:
         self.context = root_context(workshop, self.facts)
         self.context.arms_left = budget.arms
         if facts.count > _FEW_FACTS:
-            self.context.narrow = self._facts_that_matter
+            # Not a method: a cycle would let any thread free the workshop, which egglog forbids.
+            self.context.narrow = partial(
+                _facts_that_matter, workshop.relevance, self.context.lets, root, budget.reach
+            )
         may_trap = any([term.op.defined and term.args[1].op is not ops.CONST for term in terms])
         self.assumes_defined = may_trap and assume_defined(self.context, root)
         self.judge = Judge(workshop, budget)
@@ -98,12 +104,15 @@ class Saturation:
             self.context.forget()
         self.workshop.charge("extract")
 
-    def _facts_that_matter(self, facts: list[Sum]) -> list[Sum]:
-        subject = self.context.lets.opened(self.root)
-        if self.query.term.type is BOOL:
-            subject = self.workshop.theory.margin(subject)
-        # Counted shallowly: a fact's first levels often say all that is needed.
-        return self.workshop.relevance.pick([subject], facts, self.budget.reach._replace(depth=3)).facts
-
     def positions(self) -> dict[Term, int]:
         return {term: position for position, term in enumerate(self.terms) if term.op is ops.VAR}
+
+
+def _facts_that_matter(
+    relevance: Relevance, lets: Lets, root: Sum, reach: Reach, facts: list[Sum]
+) -> list[Sum]:
+    subject = lets.opened(root)
+    if subject.atom and subject.atom.type is BOOL:
+        subject = relevance.theory.margin(subject)
+    # Counted shallowly: a fact's first levels often say all that is needed.
+    return relevance.pick([subject], facts, reach._replace(depth=3)).facts

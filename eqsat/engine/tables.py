@@ -47,7 +47,10 @@ DECLARATIONS = (
         for work in ("Goal", "Fact")
         for sign in SIGNS
     ),
-    *(f"(function Linking{sign} (i64 i64 BigInt BigInt BigInt) BigInt :merge (max old new))" for sign in SIGNS),
+    *(
+        f"(function Linking{sign} (i64 i64 BigInt BigInt BigInt) BigInt :merge (max old new))"
+        for sign in SIGNS
+    ),
     *(f"(relation Links{sign} (i64 BigInt))" for sign in SIGNS),
     f"(relation ResidueGoal (i64 i64 i64{' BigInt' * 8}))",
 )

@@ -23,24 +23,23 @@ _POINTS_CHECKED = 3
 
 
 class WitnessSearch:
-    def __init__(self, workshop: Workshop) -> None:
-        self._workshop = workshop
+    def __init__(self) -> None:
         self._groups: dict[Facts, list[tuple[set[Term], list[Fact]]]] = {}
         self._models: dict[int, Point | None] = {}
 
-    def find(self, goal: Term, facts: Facts, moves: int = _MOST_MOVES) -> Witnesses | None:
+    def find(self, workshop: Workshop, goal: Term, facts: Facts) -> Witnesses | None:
         """Facts that share no variable with the goal are met separately, once for each scope."""
         names = {term for term in walk(goal) if term.op is ops.VAR} if facts.count else set()
         groups = self._linked(facts)
         related = [fact for variables, group in groups if variables & names for fact in group]
-        found = self._search(goal, related, (True, False), moves)
+        found = self._search(workshop, goal, related, (True, False))
         if len(found) < 2:
             return None
         elsewhere: Point = {}
         for variables, group in groups:
             if not variables & names:
                 if id(group) not in self._models:
-                    self._models[id(group)] = self._search(TRUE, group, (True,), _MOST_MOVES).get(True)
+                    self._models[id(group)] = self._search(workshop, TRUE, group, (True,)).get(True)
                 if (model := self._models[id(group)]) is None:
                     return None
                 elsewhere |= model
@@ -69,9 +68,8 @@ class WitnessSearch:
         return self._groups[facts]
 
     def _search(
-        self, goal: Term, facts: list[Fact], wanted: tuple[bool, ...], moves: int
+        self, workshop: Workshop, goal: Term, facts: list[Fact], wanted: tuple[bool, ...]
     ) -> dict[bool, Point]:
-        workshop = self._workshop
         context, form = root_context(workshop, facts), workshop.normaliser.form(goal)
         first, opened = context.points, context.lets.opened
         form = opened(form)
@@ -80,7 +78,7 @@ class WitnessSearch:
         order = walk(goal, *conditions)
         names = [term for term in order if term.op is ops.VAR]
         found: dict[bool, Point] = {}
-        for points in chain([first], islice(probes(first, [form, *context.facts]), moves)):
+        for points in chain([first], islice(probes(first, [form, *context.facts]), _MOST_MOVES)):
             samples = points.samples
             truth = samples.truth(form)
             for value in wanted:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import gc
 import threading
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from functools import lru_cache
 from time import process_time
 from typing import TypeVar
 
+from eqsat.engine.clouds import Clouds
 from eqsat.engine.database import Scratch
 from eqsat.engine.encoding import Encoding, TooNarrow
 from eqsat.engine.hints import hint_table
@@ -16,19 +18,21 @@ from eqsat.engine.lets import Opened
 from eqsat.engine.matcher import Matcher, MatchProgram
 from eqsat.engine.nodes import Store, Sum
 from eqsat.engine.normal import Normaliser
-from eqsat.engine.clouds import Clouds
 from eqsat.engine.polynomials import Polynomials
 from eqsat.engine.prices import Prices
 from eqsat.engine.problems import Problem
 from eqsat.engine.prover import Prover
-from eqsat.engine.query import Config
+from eqsat.engine.query import Config, Query
 from eqsat.engine.relevance import Relevance
 from eqsat.engine.theory import TermLemma, Theory
 from eqsat.language.rule import Rule
 from eqsat.terms.ops import DIALECTS, Op
 
 _FEW_QUERIES = 4
-_MOST_SPARE_NODES = 5_000
+_MOST_SPARE_NODES = 10_000
+_MOST_NODES = 600_000  # about a kilobyte each
+_TURNS_UNWATCHED = 32
+_GROUPS = 8
 _WIDTHS = (48, 128, 512)
 _ROWS_AT_ONCE = 4_000  # larger prover runs fall out of the processor's cache
 
@@ -72,7 +76,23 @@ class _PerThread(threading.local):
 _this_thread = _PerThread()
 
 
-def workshop_for(config: Config, queries: int) -> Workshop:
+def answer_all(
+    task: Callable[[Query, Workshop], Task[Result]], queries: Sequence[Query], config: Config
+) -> list[Result]:
+    """Runs a task for each query. Those left when the workshop fills up start again in smaller groups."""
+    workshop = _workshop_for(config, len(queries))
+    results = workshop.finish([task(query, workshop) for query in queries], may_give_up=len(queries) > 1)
+    del workshop
+    left = [index for index in range(len(queries)) if index not in results]
+    size = len(left) // _GROUPS + 1
+    for start in range(0, len(left), size):
+        gc.collect(0)  # the collector is paused, and a workshop is full of cycles
+        some = left[start : start + size]
+        results.update(zip(some, answer_all(task, [queries[i] for i in some], config), strict=True))
+    return [results[index] for index in range(len(queries))]
+
+
+def _workshop_for(config: Config, queries: int) -> Workshop:
     """Small calls in a row tend to share their facts, so each takes over the workshop of the one before."""
     spare, _this_thread.spare = _this_thread.spare, None
     is_small = queries <= _FEW_QUERIES
@@ -98,7 +118,6 @@ class Workshop:
         self.opened: dict[Sum, Opened] = {}
         self._prices: dict[tuple[object, ...], Prices] = {}
         self._clock = process_time()
-        self._served = 0
         self.is_small = is_small  # whether each egglog run costs more than what it finds
 
     def prices(self, dialect: str, surcharged: frozenset[Op], surcharge: float) -> Prices:
@@ -116,14 +135,16 @@ class Workshop:
             self.config.profile.phase_seconds[phase] += now - self._clock  # type: ignore[assignment]
             self._clock = now
 
-    def finish(self, tasks: Iterable[Task[Result]]) -> list[Result]:
+    def finish(self, tasks: Iterable[Task[Result]], may_give_up: bool = False) -> dict[int, Result]:
         """Runs the tasks in step, so that each egglog run serves all that are waiting."""
         results: dict[int, Result] = {}
         waiting = list(enumerate(tasks))
         with closing(Scratch()) as scratch:
             while waiting:
                 problems: list[Problem] = []
-                for index, task in waiting:
+                for turn, (index, task) in enumerate(waiting):
+                    if may_give_up and not turn % _TURNS_UNWATCHED and self._size() > _MOST_NODES:
+                        return results
                     try:
                         problems += next(task)
                     except StopIteration as end:
@@ -134,10 +155,12 @@ class Workshop:
                     self.charge("match")
                 self._solve(list(dict.fromkeys(problems)), scratch)
                 self.charge("decide")
-        self._served += 1
-        if self.is_small and len(self.store) + 10 * self._served < _MOST_SPARE_NODES:
+        if self.is_small and self._size() < _MOST_SPARE_NODES:
             _this_thread.spare = self
-        return [results[index] for index in range(len(results))]
+        return results
+
+    def _size(self) -> int:
+        return len(self.store) + len(self.problems) + self.clouds.size()
 
     def _solve(self, problems: list[Problem], scratch: Scratch) -> None:
         for width in _WIDTHS:

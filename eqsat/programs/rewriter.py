@@ -31,7 +31,9 @@ class Rewriter:
         self._options = options.copy()
         self.check = options.pop("check", False)  # only what is written back is checked
         self.scope = Scope(dialect=dialect, **options)
-        self._settings = replace(self.scope.settings, config=replace(self.scope.settings.config, witnesses=False))
+        self._settings = replace(
+            self.scope.settings, config=replace(self.scope.settings.config, witnesses=False)
+        )
         self.cost = self.scope.settings.config.cost
         self.checked: Counter[str] = Counter()
         self.rewritten: list[Site] = []

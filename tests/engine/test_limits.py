@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import eqsat
+from eqsat.api.cases import read_cases
+from eqsat.engine import workshop
 from eqsat.language.reader import parse_rules
 
 
@@ -69,6 +71,28 @@ def test_threads_get_the_same_answers():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(4))) == [[f"x + {i}" for i in range(1, 9)]] * 4
+
+
+def test_a_full_workshop_changes_no_answer(monkeypatch):
+    cases = read_cases("tests/cases/core.jsonl")
+    whole = list(map(str, eqsat.simplify_many(cases)))
+    runs = []
+    finish = workshop.Workshop.finish
+    monkeypatch.setattr(workshop, "_MOST_NODES", 200)
+    monkeypatch.setattr(workshop.Workshop, "finish", lambda *a, **k: runs.append(1) or finish(*a, **k))
+    assert list(map(str, eqsat.simplify_many(cases))) == whole
+    assert len(runs) > 1
+
+
+def test_calls_in_a_row_answer_as_a_batch_does():
+    cases = read_cases("tests/cases/reported.jsonl")
+    scope = eqsat.Scope()
+    assert [str(scope.simplify(case)) for case in cases * 2] == list(map(str, scope.simplify_many(cases))) * 2
+
+
+def test_a_let_links_facts_about_a_crowded_variable():
+    crowd = [f"t{i} == x + u{i}" for i in range(100)]
+    assert eqsat.prove("x <= 5", [*crowd, "t70 <= 5", "0 <= u70"]).verdict == "true"
 
 
 def test_the_hash_seed_changes_no_answer():

@@ -6,10 +6,11 @@ from textwrap import dedent
 import pytest
 
 from eqsat import simplify_many
+from eqsat.api import batch
 from eqsat.api.batch import UnsoundAnswer
+from eqsat.engine.query import Outcome
 from eqsat.errors import EqsatError
 from eqsat.programs import harvest, optimise
-from eqsat.programs.rewriter import Rewriter
 from eqsat.terms.term import const
 
 
@@ -254,6 +255,6 @@ def test_a_long_chain_of_lets_folds():
 
 
 def test_check_catches_a_wrong_rewrite(monkeypatch):
-    monkeypatch.setattr(Rewriter, "_ask", lambda _, asked: {question: const(0) for question in asked})
+    monkeypatch.setattr(batch, "simplify", lambda queries, _: [Outcome(const(0), "minimal") for _ in queries])
     with pytest.raises(UnsoundAnswer, match="line 2"):
         opt("\nf[min(x, 3)] = 0")

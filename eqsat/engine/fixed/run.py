@@ -157,7 +157,7 @@ def select(queries: Sequence[Query], config: Config, aim: Aim) -> list[Outcome]:
     tasks = [
         _select(job, workshop, prices[outline], config) for job, outline in zip(jobs, outlines, strict=True)
     ]
-    return workshop.finish(tasks)
+    return [outcome for _, outcome in sorted(workshop.finish(tasks).items())]
 
 
 def _settle_doubts(jobs: list[_Job], config: Config) -> None:
