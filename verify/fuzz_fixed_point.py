@@ -40,7 +40,7 @@ JOBS = (
 _PLAIN = (ops.ADD, ops.ADD, ops.SUB, ops.MUL, ops.MIN, ops.MAX)
 _COMPARISONS = (ops.LT, ops.LE, ops.GT, ops.GE, ops.EQ, ops.NE)
 _BATCH, _POINTS = 25, 60
-_TYPES = {f"{letter}_{type_}": type_ for letter in "xyz" for type_ in FIXED}
+TYPED_NAMES = {f"{letter}_{type_}": type_ for letter in "xyz" for type_ in FIXED}
 
 
 class Case(NamedTuple):
@@ -243,7 +243,9 @@ def _smaller(case: Case) -> Iterator[Case]:
                 var(f"z_{part.type}", part.type),
                 *[arg for arg in part.args if arg.type is part.type],
             ]:
-                yield case._replace(term=parse(show(substitute(case.term, {part: simpler})), types=_TYPES))
+                yield case._replace(
+                    term=parse(show(substitute(case.term, {part: simpler})), types=TYPED_NAMES)
+                )
 
 
 def faults(seed: int, batch: int) -> Iterator[tuple[Case, str | None]]:

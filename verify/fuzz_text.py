@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 from eqsat.errors import EqsatError
 from eqsat.language.library import library
 from eqsat.language.reader import parse_rules
+from eqsat.programs.program import open_program
 from eqsat.terms.parser import TOKEN, parse
 from eqsat.terms.printer import show
 from eqsat.terms.types import BOOL
 from eqsat.workbench.halide_rules import read_halide_rules
-from verify.generate import Generator
+from verify.fuzz_fixed_point import TYPED_NAMES, Generator
+from verify.generate import random_case
 
 _SPLICES = [
     *"( ) , + - * / % // < <= == != && || ! = => : # ; { } \" ' \\ . $ 0 1 -1 007 1.5 0x1F é ² ٣".split(),  # noqa: SIM905
@@ -32,7 +35,8 @@ _SPLICES = [
         "dialect trunc\n",
     ),
 ]
-_TYPES = {"p": BOOL, "q": BOOL}
+_TYPES = {"p": BOOL, "q": BOOL, **TYPED_NAMES}
+_STATEMENTS = Path(__file__).parent.parent / "tests/programs/files/every_construct.stmt"
 
 
 def _term(text: str) -> str | None:
@@ -53,18 +57,28 @@ def _halide(text: str) -> str | None:
     return "drops a rule without a reason" if silent else None
 
 
+def _statement(text: str) -> str | None:
+    printed = open_program(text, format="stmt", halide_version=21).text()
+    return None if open_program(printed, format="stmt").text() == printed else "does not read back"
+
+
 READERS: dict[str, Callable[[str], str | None]] = {
     "term text": _term,
     "rule text": _rule,
     "halide text": _halide,
+    "typed text": _term,
+    "stmt text": _statement,
 }
 
 
 def damaged_text(reader: str, random: Random) -> str:
-    case = Generator(random).case("simplify")
-    text = show(case.term, "trunc")
+    text = show(random_case(random, "simplify").term, "trunc")
     if reader == "rule text":
         text = str(random.choice(library()))
+    elif reader == "typed text":
+        text = show(Generator(random).case("simplify").term, "trunc")
+    elif reader == "stmt text":
+        text = _STATEMENTS.read_text(encoding="utf-8")
     elif reader == "halide text":
         text = f"if (ty.is_int() && rewrite({text}, fold(1 + 2) * a, can_prove(x < 3, this))) {{ }}"
     for _ in range(random.choice((0, 1, 1, 1, 2, 4))):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
@@ -10,7 +11,7 @@ from typing import Any
 from eqsat.language.library import library
 from eqsat.language.rule import conjuncts, is_literal_name
 from eqsat.terms import ops
-from eqsat.terms.evaluate import evaluate
+from eqsat.terms.evaluate import evaluate, evaluate_all
 from eqsat.terms.ops import DIALECTS
 from eqsat.terms.printer import show
 from eqsat.terms.term import Term, const, count_operators, make, substitute, var, variables, walk
@@ -43,6 +44,15 @@ class Case:
         }
 
 
+def random_case(random: Random, job: str, most_terms: int = sys.maxsize) -> Case:
+    """A case with at most this many distinct terms, its facts included."""
+    while True:
+        generator = Generator(random)
+        term = generator.query(job, deepest=4 if most_terms > _MAX_OPERATORS else 3)
+        if len(walk(term, *generator.facts)) <= most_terms:
+            return Case(job, term, tuple(generator.facts), generator.dialect.name, generator.points())
+
+
 class Generator:
     """Builds one case around a hidden point, at which its facts hold unless they are meant to clash."""
 
@@ -60,14 +70,15 @@ class Generator:
         self.lets: dict[str, Term] = {}
         self.facts: list[Term] = []
 
-    def case(self, job: str) -> Case:
+    def query(self, job: str, deepest: int) -> Term:
+        """A term for the job, whose facts are then in `facts`."""
         random, wanted = (
             self.random,
             BOOL if job == "prove" or (job == "simplify" and self.chance(0.25)) else INT,
         )
         for number in range(random.choice((0, 0, 0, 1, 2))):
             self.let(f"t{number}")
-        term = self.term(wanted, random.randint(1, 4))
+        term = self.term(wanted, random.randint(1, deepest))
         while not term.args or count_operators(term) > _MAX_OPERATORS:
             term = self.term(wanted, 2)
         for _ in range(random.choice((0, 0, 1, 1, 2, 3, 5))):
@@ -77,7 +88,7 @@ class Generator:
         elif self.chance(0.03):
             self.facts.append(self.fact(term))
         random.shuffle(self.facts)
-        return Case(job, term, tuple(self.facts), self.dialect.name, self.points())
+        return term
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -210,7 +221,7 @@ class Generator:
     def points(self) -> tuple[Point, ...]:
         """A random walk from the hidden point, which stays where the facts hold."""
         free = [v for terms in self.names.values() for v in terms if v.value not in self.lets]
-        points, here = [self.anchor], self.anchor
+        points, here, order = [self.anchor], self.anchor, walk(*self.facts)
         for _ in range(30):
             point = dict(here)
             for variable in self.random.sample(free, self.random.randint(1, len(free))):
@@ -221,7 +232,7 @@ class Generator:
             for name, bound in self.lets.items():
                 point[name] = evaluate(bound, point) or 0
             points.append(point)
-            here = point if all(evaluate(fact, point) for fact in self.facts) else here
+            here = point if all(map(evaluate_all(order, point).get, self.facts)) else here
         return tuple(points)
 
 

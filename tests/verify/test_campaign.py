@@ -6,8 +6,8 @@ from eqsat.language.reader import parse_rules
 from eqsat.smt.result import Check
 from eqsat.terms.evaluate import evaluate
 from eqsat.terms.parser import parse
-from verify import audit_halide, fuzz, mutate
-from verify.generate import Case, Generator
+from verify import audit_halide, faults, fuzz, mutate
+from verify.generate import Case
 
 
 def table(path):
@@ -28,25 +28,25 @@ def test_the_mutation_run_catches_a_verifier_that_lies(monkeypatch):
 
 def test_most_generated_facts_can_hold():
     random = Random(0)
-    cases = [Generator(random).case("simplify") for _ in range(100)]
+    cases = [random_case(random, "simplify") for _ in range(100)]
     assert sum(all(evaluate(fact, case.points[0]) for fact in case.facts) for case in cases) > 85
 
 
 def test_a_short_fuzz_finds_nothing(tmp_path):
-    assert fuzz.main(["--queries", "160", "--out", str(tmp_path)]) == 0
+    assert fuzz.main(["--queries", "400", "--z3-every", "4", "--out", str(tmp_path)]) == 0
     assert sum(int(row["useful"]) for row in table(tmp_path / "fuzz.csv")) > 40
 
 
 def test_the_fuzzer_sees_each_kind_of_wrong_answer():
     case = Case("simplify", parse("x / 1000"), (parse("0 <= x"),), "floor", ({"x": 1},))
     goal = replace(case, job="prove", term=parse("x < 5"))
-    assert fuzz.fault(case, {"result": "x / 1000"}) is None
-    assert fuzz.fault(case, {"result": "0"}) == "is wrong"
-    assert fuzz.fault(case, {"bounds": (0, 7)}) == "is wrong"
-    assert fuzz.fault(case, {"result": "x", "contradictory": True}) == "calls facts that hold contradictory"
-    assert fuzz.fault(goal, {"verdict": "true"}) == "is wrong"
+    assert faults.fault(case, {"result": "x / 1000"}) is None
+    assert faults.fault(case, {"result": "0"}) == "is wrong"
+    assert faults.fault(case, {"bounds": (0, 7)}) == "is wrong"
+    assert faults.fault(case, {"result": "x", "contradictory": True}) == "calls facts that hold contradictory"
+    assert faults.fault(goal, {"verdict": "true"}) == "is wrong"
     assert (
-        fuzz.fault(goal, {"verdict": "contingent", "witnesses": {"true": {"x": -1}}})
+        faults.fault(goal, {"verdict": "contingent", "witnesses": {"true": {"x": -1}}})
         == "gives a false witness"
     )
 
@@ -55,11 +55,11 @@ def test_a_fault_is_shrunk(monkeypatch):
     def drops_remainders(cases, options):
         return [{"result": case.fields()["expr"].replace("%", "*")} for case in cases]
 
-    monkeypatch.setattr(fuzz, "answers", drops_remainders)
+    monkeypatch.setattr(faults, "answers", drops_remainders)
     case = Case(
         "simplify", parse("min(x + 3, (y + x) % 16) * 2"), (parse("x < y"),), "floor", ({"x": 0, "y": 1},)
     )
-    small = fuzz.shrunk(case, {}, "is wrong")
+    small = faults.shrunk(case, {}, "is wrong")
     assert (small.fields()["expr"], small.facts) == ("y % 1", ())
 
 
