@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eqsat.engine.nodes import Atom, Store, Sum
-from eqsat.engine.problems import congruence
+from eqsat.engine.problems import implied_congruence
 from eqsat.engine.samples import EVERYWHERE, LARGE, POINTS, Samples, Values, draw, how_many, noise
 from eqsat.engine.theory import margin_name
 from eqsat.terms import ops
@@ -171,7 +171,7 @@ class Clouds:
 
     def _wishes(self, fact: Sum) -> Iterator[_Wish]:
         store, atom = self.store, fact.atom
-        if found := congruence(fact):
+        if found := implied_congruence(store, fact):
             yield _Wish(store.scale(found[0], 1, -found[2]), found[1])
         elif atom is None:
             return

@@ -11,7 +11,7 @@ from math import gcd
 import numpy as np
 
 from eqsat.engine.nodes import Atom, Sum, TooLarge, conjuncts
-from eqsat.engine.problems import Problem, congruence, margins
+from eqsat.engine.problems import Problem, implied_congruence, margins
 from eqsat.engine.prover import COLUMNS, Prover, Row, largest_coefficient
 from eqsat.engine.samples import how_many
 from eqsat.engine.theory import Theory
@@ -157,7 +157,7 @@ class Encoding:
                     if self._least.get(form, -offset - 1) < -offset:
                         self._least[form] = -offset
                         self._row(Row.FACT, 0, form, -offset, samples)
-                if found := congruence(condition):
+                if found := implied_congruence(self._theory.store, condition):
                     self._assume_congruence(*found)
         except (_Full, TooLarge):
             pass

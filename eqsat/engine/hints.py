@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from functools import partial
 from math import gcd
 
 from eqsat.engine.nodes import Atom, Store, Sum, atoms_within, content
 from eqsat.engine.normal import Special
 from eqsat.engine.polynomials import Polynomials
-from eqsat.terms.ops import DIVISIONS, OPS, Op
+from eqsat.terms.ops import DIVISIONS, FLOOR_DIV, OPS, Op
 
 
 def _nearest(store: Store, value: Sum, divisor: Sum) -> Sum:
     """`value / divisor` term by term, each coefficient rounded to the nearest integer."""
     by = 0 if divisor.items else divisor.const
-    return store.sum({atom: (2 * k + by) // (2 * by) for atom, k in value.items}, 0) if by else store.zero
+    return store.sum({atom: (2 * k + by - 1) // (2 * by) for atom, k in value.items}, 0) if by else store.zero
+
+
+def _straight(store: Store, value: Sum, numerator: Sum) -> Sum:
+    """`value`, with its quotients of sums like `numerator` replaced by the line that they follow together."""
+    names = [atom for atom, _ in numerator.items]
+    kin = {
+        atom: Fraction(k, atom.args[1].const)
+        for atom, k in value.items
+        if atom.op is FLOOR_DIV and _is_safe_division(atom) and [a for a, _ in atom.args[0].items] == names
+    }
+    if len(kin) < 2:
+        return value
+    terms = {atom: k for atom, k in value.items if atom not in kin}
+    for index, name in enumerate(names):
+        slope = sum([scale * atom.args[0].items[index][1] for atom, scale in kin.items()])
+        terms[name] = terms.get(name, 0) + round(slope)
+    return store.sum(terms, value.const)
 
 
 def _common(store: Store, a: Sum, b: Sum) -> Sum:
@@ -56,6 +74,7 @@ def hint_table(polynomials: Polynomials) -> dict[Op, Special]:
         OPS["quotient"]: lambda value, divisor: polynomials.split(value, divisor)[0],
         OPS["total"]: partial(_total, store),
         OPS["nearest"]: partial(_nearest, store),
+        OPS["straight"]: partial(_straight, store),
         OPS["alike"]: partial(_alike, store),
         OPS["positives"]: lambda value: store.constant(sum([k > 0 for _, k in value.items])),
         OPS["offset"]: partial(_offset, store),

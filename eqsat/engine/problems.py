@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from eqsat.engine.nodes import Atom, Sum
+from eqsat.engine.nodes import Atom, Store, Sum
 from eqsat.engine.theory import Theory
 from eqsat.terms import ops
 
@@ -39,6 +39,18 @@ def congruence(condition: Sum) -> tuple[Sum, int, int] | None:
         if is_remainder and not inner.args[1].items and inner.args[1].const > 0:
             return inner.args[0], inner.args[1].const, -atom.args[0].const
     return None
+
+
+def implied_congruence(store: Store, fact: Sum) -> tuple[Sum, int, int] | None:
+    """`congruence`, or what an equation between remainders by one literal says of their dividends."""
+    atom = fact.atom
+    if atom and atom.op is ops.EQ and len(atom.args) == 1 and len(terms := atom.args[0].items) > 1:
+        moduli = {term.args[1] if term.op is ops.FLOOR_MOD else store.zero for term, _ in terms}
+        modulus = moduli.pop()
+        if not moduli and not modulus.items and modulus.const > 0:
+            dividends = store.combine([(term.args[0], k) for term, k in terms])
+            return dividends, modulus.const, -atom.args[0].const
+    return congruence(fact)
 
 
 def margins(theory: Theory, condition: Sum) -> list[Sum]:

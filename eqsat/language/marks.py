@@ -19,7 +19,16 @@ FALLING = Op("falling", (INT, INT))
 
 # A hint is a value that the engine picks. A proof takes it for an arbitrary function of its operands,
 # so a poor pick can cost a simplification and never soundness. `engine/hints.py` describes each.
-_HINT_ARITIES = {"quotient": 2, "nearest": 2, "common": 2, "positives": 1, "alike": 2, "offset": 2, "gcd": 2}
+_HINT_ARITIES = {
+    "quotient": 2,
+    "nearest": 2,
+    "straight": 2,
+    "common": 2,
+    "positives": 1,
+    "alike": 2,
+    "offset": 2,
+    "gcd": 2,
+}
 LIKELY = Op("likely", (INT, INT))  # in `likely(x) == c0`: the one value that x took where it was tried
 HINTS = (LIKELY, *(Op(name, (INT,) * (arity + 1)) for name, arity in _HINT_ARITIES.items()))
 

@@ -14,7 +14,6 @@ from eqsat.terms.term import count_operators, variables
 
 FOLDER = Path(__file__).parent.parent / "cases"
 COSTLY = [op for op in ops.OPS.values() if op.costly]
-OUT_OF_REACH = {"tinygrad-unrolled-divs"}
 CASES = {
     case["id"]: case
     for name in ("core", "reported", "kinds", "traps")
@@ -27,9 +26,7 @@ def results():
     return dict(zip(CASES, eqsat.simplify_many(CASES.values()), strict=True))
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in CASES if "best" in CASES[name] and name not in OUT_OF_REACH]
-)
+@pytest.mark.parametrize("name", [name for name in CASES if "best" in CASES[name]])
 def test_reaches_the_best_known(name, results):
     best, found = parse(CASES[name]["best"], CASES[name]["dialect"]), results[name].term
     assert count_operators(found) <= count_operators(best), results[name]
