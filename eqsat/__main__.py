@@ -1,5 +1,5 @@
 import sys
 
-from eqsat.cli import main
+from eqsat.cli import command
 
-sys.exit(main())
+sys.exit(command())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import re
 import sys
@@ -28,7 +29,17 @@ COMMANDS = {
 }
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # more than the imports make
 _OPTION = re.compile(r"-[ho]?|--(?:[a-z][a-z0-9-]+(?:=.*)?)?", re.DOTALL)
+
+
+def command() -> int:
+    """`main`, in a process of its own, which can be tuned for a short life."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that nothing here uses
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = main()
+    gc.freeze()  # spares the collection at exit
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,11 +66,11 @@ def _run(argv: list[str]) -> int:
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
+        options = commands.add_parser(name, help=summary, description=summary)
         if argv[:1] == [name]:  # the other commands' imports would only slow the start
             module = import_module(f"eqsat.cli.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            module.add_arguments(options)
+            options.set_defaults(run=module.run)
     # argparse takes anything with a leading space for a value, so `-x + 1` is not read as an option.
     args = parser.parse_args([f" {a}" if a.startswith("-") and not _OPTION.fullmatch(a) else a for a in argv])
     return int(args.run(args))
