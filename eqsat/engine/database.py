@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from tempfile import NamedTemporaryFile
@@ -11,10 +12,11 @@ from typing import IO, Any
 
 from eqsat.engine.query import Profile
 
-_MOST_STALE_ROWS = 2_000
-
 # Loops: the most turns, and the rulesets that each turn runs.
 Schedule = tuple[tuple[int, tuple[str, ...]], ...]
+
+
+Command = str | tuple[str, str]  # a declaration, or a ruleset and a rule in it
 
 
 class Scratch:
@@ -38,15 +40,19 @@ class Scratch:
 
 
 class Database:
-    """Rules are loaded once. Rows pile up, which costs a small query less than clearing them would."""
+    """Rows pile up, and egglog frees none of their values, so after `lifetime` rows it is made anew."""
 
-    def __init__(self, program: Iterable[str], output: str, lifetime: int, seminaive: bool = True) -> None:
-        """Popping frees no string or big integer, so after `lifetime` rows the instance is made anew."""
+    def __init__(
+        self, program: Iterable[Command], output: str, lifetime: int, seminaive: bool = True
+    ) -> None:
         from egglog import bindings  # slow to import, and some queries never get this far
 
         self._bindings: Any = bindings
         self._lifetime, self._seminaive = lifetime, seminaive
-        self._program = (*program, "(push)")
+        self._program: dict[str | None, list[str]] = defaultdict(list)  # a ruleset loads when it first runs
+        for command in program:
+            ruleset, text = (None, command) if isinstance(command, str) else command
+            self._program[ruleset].append(text)
         self._span = bindings.RustSpan("eqsat", 0, 0)
         self._printing = bindings.PrintFunction(
             self._span, output, None, None, bindings.CSVPrintFunctionMode()
@@ -55,25 +61,27 @@ class Database:
 
     def _start(self) -> None:
         self._egraph: Any = self._bindings.EGraph(seminaive=self._seminaive)
-        self._rows = self._rows_cleared = 0
-        for command in self._program:  # one at a time, because egglog 13 parses in quadratic space
+        self._rows = 0
+        self._loaded: set[str] = set()
+        self._load(self._program[None])
+
+    def _load(self, commands: Iterable[str]) -> None:
+        for command in commands:  # one at a time, because egglog 13 parses in quadratic space
             self._egraph.run_program(*self._egraph.parse_program(command))
 
     def clear_if_stale(self) -> bool:
-        if self._rows <= _MOST_STALE_ROWS:
-            return False
-        self._rows_cleared += self._rows
-        self._rows = 0
-        if self._rows_cleared > self._lifetime:
+        is_stale = self._rows > self._lifetime
+        if is_stale:
             self._start()
-        else:
-            self._egraph.run_program(*self._egraph.parse_program("(pop) (push)"))
-        return True
+        return is_stale
 
     def exchange(
         self, scratch: Scratch, rows: Sequence[str], schedule: Schedule, profile: Profile | None
     ) -> list[str]:
         """Inserts tab-separated rows into `Row`, runs the schedule, and takes the output's rows as CSV."""
+        for name in [name for _, names in schedule for name in names if name not in self._loaded]:
+            self._loaded.add(name)
+            self._load([f"(ruleset {name})", *self._program[name]])
         self._rows += len(rows)
         started = process_time()
         *_, outcome, table = self._egraph.run_program(
@@ -96,9 +104,9 @@ def _running(make: Any, schedule: Schedule) -> Any:
     return make.RunSchedule(make.Sequence(span, parts))
 
 
-def rule_text(body: Iterable[str], head: Iterable[str], ruleset: str, name: str = "") -> str:
+def egglog_rule(body: Iterable[str], head: Iterable[str], ruleset: str, name: str = "") -> Command:
     label = f' :name "{name}"' if name else ""
-    return f"(rule ({' '.join(body)}) ({' '.join(head)}) :ruleset {ruleset}{label})"
+    return ruleset, f"(rule ({' '.join(body)}) ({' '.join(head)}) :ruleset {ruleset}{label})"
 
 
 def label(rule_name: str, number: int) -> str:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from eqsat.engine.arithmetic import MINUS_ONE, NOTHING, ONE, Body, Unsupported, times
 from eqsat.engine.constants import is_constant
-from eqsat.engine.database import label, rule_text
+from eqsat.engine.database import Command, egglog_rule, label
 from eqsat.engine.tables import PROBLEM, SIGNS, AtomTable, form_id, is_small, leading_slot, split_form
 from eqsat.errors import EqsatError
 from eqsat.language.marks import GIVEN
@@ -35,7 +35,7 @@ Linear = dict[Term, Term]  # the coefficient of each variable, and under `ONE` t
 
 @dataclass
 class CompiledLemma:
-    commands: list[str] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
     tables: set[AtomTable] = field(default_factory=set)
 
 
@@ -161,12 +161,9 @@ class _Compiler:
         self._add_rule(facts, head, "derive" if is_step else "conclude", name + "-conclude")
 
     def _add_rule(self, body: list[str], head: list[str], ruleset: str, name: str) -> None:
-        texts = [rule_text(body, head, ruleset, name)]
-        if _EITHER in texts[0]:
-            texts = [
-                rule_text(body, head, ruleset, f"{name}-{sign}").replace(_EITHER, sign) for sign in SIGNS
-            ]
-        self.compiled.commands += texts
+        for sign in SIGNS if any(_EITHER in fact for fact in body) else [""]:
+            signed = [fact.replace(_EITHER, sign) for fact in body]
+            self.compiled.commands.append(egglog_rule(signed, head, ruleset, name + sign))
 
     def _start(self, statement: Term) -> None:
         """Matches the goal that a backward lemma answers, or the fact that a forward one starts from."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from eqsat.engine import monotone
 from eqsat.engine.constants import evaluator, is_constant
-from eqsat.engine.database import Database, Scratch, label, rule_text
+from eqsat.engine.database import Command, Database, Scratch, egglog_rule, label
 from eqsat.engine.nodes import AS_FLOOR, Atom, Sum
 from eqsat.engine.normal import Normaliser, Special
 from eqsat.engine.patterns import MOST_CHOICES, Unmatchable, compile_pattern, kind, views
@@ -106,15 +106,14 @@ class MatchProgram:
     @property
     def database(self) -> Database:
         if self._database is None:
-            self._database = Database(self._program(), "Match", lifetime=2_000_000, seminaive=False)
+            self._database = Database(self._program(), "Match", lifetime=20_000, seminaive=False)
         return self._database
 
-    def _program(self) -> Iterable[str]:
+    def _program(self) -> Iterator[Command]:
         yield "(relation Row (i64 i64 i64 i64 i64 i64))"
         yield "(function Match (i64 i64) i64 :merge old)"
-        yield from (f"(ruleset {name})" for name in ("spread", "forget"))
-        yield rule_text(["(= x (Match a b))"], ["(delete (Match a b))"], "spread")
-        yield rule_text(["(Row k a b c d e)"], ["(delete (Row k a b c d e))"], "forget")
+        yield egglog_rule(["(= x (Match a b))"], ["(delete (Match a b))"], "spread")
+        yield egglog_rule(["(Row k a b c d e)"], ["(delete (Row k a b c d e))"], "forget")
         # All rows arrive in one table, and stay there for one run. Those about structure are kept elsewhere.
         widths = {"Literal": (_LITERAL, 1), "Summand": (_SUMMAND, 3), "Within": (_WITHIN, 4)}
         widths |= {
@@ -122,9 +121,10 @@ class MatchProgram:
         }
         for name, (code, width) in widths.items():
             yield f"(relation {name} ({'i64 ' * width}))"
-            yield rule_text([f"(Row {code} a b c d e)"], [f"({name} {' '.join('abcde'[:width])})"], "spread")
+            yield egglog_rule(
+                [f"(Row {code} a b c d e)"], [f"({name} {' '.join('abcde'[:width])})"], "spread"
+            )
         # A rule runs only when a root of its kind is asked about, and never sees the same root twice.
-        yield from (f"(ruleset match{code})" for roots in self.roots.values() for code in roots.values())
         for number, rewrite in enumerate(self.rewrites):
             rule, pattern = rewrite.rule, rewrite.pattern
             packed = "0"
@@ -133,7 +133,7 @@ class MatchProgram:
             code = self.roots[rule.stage][pattern.root]
             body = [f"(Row {code} s0 a b c d)", *pattern.query]
             head = f"(set (Match (+ {number} (* s0 {len(self.rewrites)})) {packed}) 0)"
-            yield rule_text(body, [head], f"match{code}", label(rule.name, number))
+            yield egglog_rule(body, [head], f"match{code}", label(rule.name, number))
 
 
 class Matcher:

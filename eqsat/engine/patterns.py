@@ -201,7 +201,7 @@ class _Compiler:
         operands = views(self.store, atom)[0]
         places = [self._place() for _ in operands]
         choice = self._choice() if atom.op.commutes else None
-        view = "0" if choice is None else f"i{choice}"
+        view = f"view{place}" if choice is None else f"i{choice}"  # a constant would cost egglog its index
         self.pattern.tables.add(self._table(atom))
         self.pattern.query.append(
             f"({self._table(atom)} s{place} {view} {' '.join(f's{p}' for p in places)})"

@@ -13,7 +13,7 @@ from enum import IntEnum
 from itertools import count
 
 from eqsat.engine.arithmetic import ZERO
-from eqsat.engine.database import Database, Scratch, rule_text
+from eqsat.engine.database import Command, Database, Scratch, egglog_rule
 from eqsat.engine.lemmas import compile_lemma
 from eqsat.engine.query import Profile
 from eqsat.engine.tables import (
@@ -93,8 +93,7 @@ class Prover:
         lines = self._database.exchange(scratch, rows, _SCHEDULE, profile)
         return {int(row[1]): int(Decimal(row[2].strip('"'))) for line in lines if (row := line.split(","))}
 
-    def _program(self) -> Iterator[str]:
-        yield from (f"(ruleset {name})" for name in ("spread", *_STEP, "report"))
+    def _program(self) -> Iterator[Command]:
         yield f"(relation Row (i64 i64 i64{' String' * COLUMNS}))"
         yield from DECLARATIONS
         yield from self._spreading()
@@ -125,9 +124,9 @@ class Prover:
             ("report", answer, "(AskResidue n id m)", "(= x (Residue id m))"),
             ("spread", "(delete (Answer n))", "(= x (Answer n))"),
         ):
-            yield rule_text(body, [head], ruleset)
+            yield egglog_rule(body, [head], ruleset)
 
-    def _spreading(self) -> Iterator[str]:
+    def _spreading(self) -> Iterator[Command]:
         """Rules that turn input rows into rows of the tables."""
         width, limit, lead = self.width, largest_coefficient(self.width), leading_slot("a", self.width)
         ones = f"(let ones (/ (- (<< {_ONE} (+ n {width})) {_ONE}) {_big((1 << width) - 1)}))"
@@ -168,25 +167,25 @@ class Prover:
             heads[code] = len(table.columns), head
         for code, (used, head) in heads.items():
             row = f"(Row {code:d} p n {' '.join('t' + letter for letter in _LETTERS)})"
-            yield rule_text(
+            yield egglog_rule(
                 [row, *(f"(= {x} (from-string t{x}))" for x in _LETTERS[:used])], [head], "spread"
             )
 
-    def _leading_terms(self) -> Iterator[str]:
+    def _leading_terms(self) -> Iterator[Command]:
         """Splits off each form's newest term. A large coefficient stops here, so no slot overflows."""
         lets = ["(let key (+ p shift))", "(let lead (>> (+ form half) shift))", _REST]
         for work, (source, extra) in _WORK.items():
             for sign, test in SIGNS.items():
                 body = [f"(= x ({source} p index form {extra}))", f"(Open{work} p)", PROBLEM, SLOT]
                 row = split_form(work + sign, extra, "lead", "rest", newest="key")
-                yield rule_text(
+                yield egglog_rule(
                     [*body, f"({test} form {ZERO})", is_small("form")], [*lets, f"(set {row} x)"], "split"
                 )
         body = ["(WantResidue p index form id m)", "(OpenGoal p)", PROBLEM, SLOT, f"(!= form {ZERO})"]
         row = split_form("ResidueGoal", "id m", "lead", "rest", newest="key")
-        yield rule_text([*body, is_small("form")], [*lets, row], "split")
+        yield egglog_rule([*body, is_small("form")], [*lets, row], "split")
 
-    def _linking(self) -> Iterator[str]:
+    def _linking(self) -> Iterator[Command]:
         """Marks the facts that goals and other facts may cancel against.
 
         A fact that the lemmas can take apart without loss is left out: its parts say the same.
@@ -195,11 +194,11 @@ class Prover:
             fact = f"(= x {split_form('Fact' + sign, 'samples', 'lead', 'rest')})"
             link = [f"(set (Linking{sign} newest p samples lead rest) x)"]
             is_marked = f"(= (& (>> mask (- key p)) {_ONE}) {_ONE})"
-            yield rule_text([fact, f"(Links{sign} p mask)", "(> newest 0)", is_marked], link, "split")
+            yield egglog_rule([fact, f"(Links{sign} p mask)", "(> newest 0)", is_marked], link, "split")
             for atom in self._newest_atom(ops.FLOOR_DIV):
-                yield rule_text([fact, atom, f"(> (bits lead) {_ONE})"], link, "split")
+                yield egglog_rule([fact, atom, f"(> (bits lead) {_ONE})"], link, "split")
 
-    def _cases_first(self, work: str) -> Iterator[str]:
+    def _cases_first(self, work: str) -> Iterator[Command]:
         """When a form leads with a choice, also picks its newest atom that splits into cases."""
         width, extra = self.width, _WORK[work][1]
         middle, mask = _big(1 << width - 1), _big((1 << width) - 1)
@@ -208,7 +207,7 @@ class Prover:
             yield f"(function Inner{work}{sign} (BigInt i64{' BigInt' * 5}) BigInt :merge (max old new))"
             body = [f"(= x (Inner{work}{sign} index p tag ones tops form {extra}))", SLOT]
             row = split_form(work + sign, extra, "lead", "rest", key="(+ p shift)", newest="0")
-            yield rule_text(body, [lead, _REST, f"(set {row} x)"], "split")
+            yield egglog_rule(body, [lead, _REST, f"(set {row} x)"], "split")
         for op, sign in ((ops.MIN, "Down"), (ops.MAX, "Up")):
             for atom in self._newest_atom(op):
                 body = [f"(= x {split_form(work + sign, extra, 'lead', 'rest')})", atom]
@@ -219,7 +218,7 @@ class Prover:
                 for inner, newer, older in (("Up", "up", "down"), ("Down", "down", "up")):
                     index = leading_slot(f"(>> {newer} 1)", width)
                     head = f"(set (Inner{work}{inner} {index} p tag ones tops form {extra}) x)"
-                    yield rule_text([*body, f"(> {newer} {older})"], [head], "split")
+                    yield egglog_rule([*body, f"(> {newer} {older})"], [head], "split")
 
     def _newest_atom(self, op: ops.Op) -> list[str]:
         """The query for an atom of this operator at `newest`, if any lemma is about one."""
