@@ -182,7 +182,6 @@ class _Compiler:
         if is_residue:
             modulus = body.bind(statement.args[0].args[1])
             body.facts.append(split_form("ResidueGoal", f"id {modulus}", coefficient, rest))
-            body.facts += ["(> newest 0)"] if is_bare else []
         elif is_bare and self.is_forward:
             table = "Linking" + self._sign(parts[self.pivot])
             body.facts += [f"(= {value} ({table} newest p samples {coefficient} {rest}))", PROBLEM]
