@@ -30,5 +30,4 @@ def text_of(term: Term, query: Query, shared: bool = False) -> str:
 
 
 def _is_taken(names: set[str], facts: Facts, name: str) -> bool:
-    namesakes = {var(name, type_) for type_ in TYPES.values()}
-    return name in names or any(not namesakes.isdisjoint(f.variables) for f in facts.near(namesakes, 1))
+    return name in names or any(facts.mention(var(name, type_)) for type_ in TYPES.values())

@@ -61,6 +61,9 @@ class Facts:
     def everything(self) -> list[Fact]:
         return list(dict.fromkeys(fact for condition in self for fact in _facts_in(condition)))
 
+    def mention(self, variable: Term) -> bool:
+        return any(variable in index for index in self._indexes())
+
     def near(
         self, variables: Iterable[Term], limit: int, plain_only: bool = False, deepest: int = _DEEPEST_LET
     ) -> list[Fact]:

@@ -7,7 +7,7 @@ from eqsat.smt.result import Check
 from eqsat.terms.evaluate import evaluate
 from eqsat.terms.parser import parse
 from verify import audit_halide, faults, fuzz, mutate
-from verify.generate import Case
+from verify.generate import Case, random_case
 
 
 def table(path):
