@@ -15,7 +15,7 @@ GOAL, FACTS = "min(x, 2 * y) / 2 + select(z < 3, z, 2) % 4 <= y + 3", ["x % 4 ==
         "c1 - 1 <= r + c0 * t if c1 <= r + c0 * t",
         "c1 - 1 <= x if given(c1 <= x)",
         "2 * c1 <= 2 * x if given(c1 <= x)",
-        "c1 + c2 <= r + c0 * t if given(c2 <= s + c0 * t) && c1 <= r - s",
+        "c1 + c2 <= r + c0 * t if c1 <= r - s && given(c2 <= s + c0 * t)",
         "min(c1, c2) <= r + c0 * min(a, b) if c1 <= r + c0 * a && c2 <= r + c0 * b",
         "c1 + c2 <= r + s if given(c1 <= r + c0 * t) && given(c2 <= s + c3 * t) && c0 + c3 == 0 && c3 < 0",
     ],
