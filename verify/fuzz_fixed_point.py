@@ -26,6 +26,7 @@ from eqsat.terms.term import Term, const, make, substitute, var, variables, walk
 from eqsat.terms.typed import apply, cast, constant
 from eqsat.terms.types import BOOL, INT, Type
 from eqsat.terms.widths import FIXED, shaped
+from verify.generate import random_case
 from verify.tables import script_parser, write_table
 
 JOBS = (
@@ -258,7 +259,12 @@ def faults(seed: int, batch: int) -> Iterator[tuple[Case, str | None]]:
         yield from ((case, _judged(case)) for case in cases)
         return
     yield from ((case, fault(case, answer)) for case, answer in zip(cases, found, strict=True))
-    if str(answers(cases[-1:])[0]) != str(found[-1]):
+    neighbours = []
+    if cases[0].job in ("simplify", "prove", "bounds"):  # these take untyped queries in the same batch
+        plain = random_case(random, cases[0].job)
+        neighbours = [Case(plain.job, plain.term, plain.facts, plain.dialect)]
+    alone = [*(answers(neighbours) if neighbours else ()), found[-1]]
+    if list(map(str, answers([*neighbours, cases[-1]]))) != list(map(str, alone)):
         yield cases[-1], "depends on its batch"
 
 

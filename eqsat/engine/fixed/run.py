@@ -27,6 +27,7 @@ from eqsat.terms.typed import cast
 from eqsat.terms.types import BOOL, INT
 
 _ALL_FACTS = 64  # of more facts than this, only the nearest are read
+_MOST_JOBS = 500  # in one workshop; a typed query takes more memory than an untyped one
 _MOST_DOUBTS = 12
 _ROUNDS_OF_DOUBT = 2
 
@@ -139,6 +140,13 @@ def simplify(queries: Sequence[Query], config: Config) -> list[Outcome]:
 @deep_recursion
 def select(queries: Sequence[Query], config: Config, aim: Aim) -> list[Outcome]:
     """The cheapest typed term for each query. If the aim rules out every term found, that is the input."""
+    starts = range(0, len(queries), _MOST_JOBS)
+    return [
+        found for start in starts for found in _select_all(queries[start : start + _MOST_JOBS], config, aim)
+    ]
+
+
+def _select_all(queries: Sequence[Query], config: Config, aim: Aim) -> list[Outcome]:
     book = rulebook(config.rules)
     workshop = Workshop(Config(book.skeletons))
     jobs = [_Job(query, workshop.store, book, aim) for query in queries]
