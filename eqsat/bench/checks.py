@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from pathlib import Path
 
 from eqsat.engine.query import Query
+from eqsat.smt.cache import folder
 from eqsat.terms.term import FALSE, TRUE, Term, walk
 
 PROVED, REFUTED, UNKNOWN = "proved", "refuted", "unknown"
@@ -61,10 +60,9 @@ def _digest(*roots: Term) -> bytes:
 
 @cache
 def _memory() -> sqlite3.Connection:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "eqsat")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        return _connect(str(folder / "checks.sqlite"))
+        folder().mkdir(parents=True, exist_ok=True)
+        return _connect(str(folder() / "checks.sqlite"))
     except (OSError, sqlite3.Error):  # without a writable cache, the next run checks again
         return _connect(":memory:")
 

@@ -15,7 +15,7 @@ from eqsat.api.settings import Options
 from eqsat.errors import EqsatError
 
 EQSAT = "eqsat"
-_PARTS_THAT_ANSWER = ("terms", "language", "rules", "engine", "api")
+_PARTS_THAT_ANSWER = ("terms", "language", "rules", "engine", "extraction", "api")
 
 Case = Mapping[str, Any]
 Job = Literal["simplify", "prove"]
@@ -53,6 +53,9 @@ class Eqsat:
         self.version = f"{version('eqsat')} (egglog {version('egglog')})"
 
     def answer(self, cases: Sequence[Case], job: Job) -> list[Answer]:
+        from eqsat.engine.workshop import forget_earlier_calls  # loads numpy
+
+        forget_earlier_calls()  # or a repeat of a small batch would find its work done
         scope = Scope(**self.options)
         start = time.process_time()
         results = scope.prove_many(cases) if job == "prove" else scope.simplify_many(cases)

@@ -92,6 +92,10 @@ def answer_all(
     return [results[index] for index in range(len(queries))]
 
 
+def forget_earlier_calls() -> None:
+    _this_thread.spare = None
+
+
 def _workshop_for(config: Config, queries: int) -> Workshop:
     """Small calls in a row tend to share their facts, so each takes over the workshop of the one before."""
     spare, _this_thread.spare = _this_thread.spare, None

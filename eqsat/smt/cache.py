@@ -20,7 +20,7 @@ def key(formulas: Iterable[Term]) -> str:
 
 
 def is_proved(key: str) -> bool:
-    if key not in _proved and os.path.exists(_folder() / key):
+    if key not in _proved and os.path.exists(folder() / "proved" / key):
         _proved.add(key)
     return key in _proved
 
@@ -28,9 +28,10 @@ def is_proved(key: str) -> bool:
 def note_proved(key: str) -> None:
     _proved.add(key)
     with suppress(OSError):  # without a writable cache, the next process proves it again
-        _folder().mkdir(parents=True, exist_ok=True)
-        (_folder() / key).touch()
+        (folder() / "proved").mkdir(parents=True, exist_ok=True)
+        (folder() / "proved" / key).touch()
 
 
-def _folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "eqsat", "proved")
+def folder() -> Path:
+    """Where eqsat keeps what it can work out again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "eqsat")

@@ -126,7 +126,7 @@ _PLAIN = (
         "Fuzzing",
         "verify.fuzz",
         "The public API against the evaluator, and the readers against damaged text. A *small* query has at"
-        " most 16 distinct terms, its facts included. Every answer is evaluated at 31 points, and *asked z3*"
+        " most 16 distinct terms, its facts included. Each claim is evaluated at 31 points, and *asked z3*"
         " counts those for which Z3 looked for one more. *Useful* counts the answers that did something.",
     ),
     (

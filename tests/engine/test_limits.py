@@ -9,7 +9,9 @@ import pytest
 
 import eqsat
 from eqsat.api.cases import read_cases
+from eqsat.bench.engine import Eqsat
 from eqsat.engine import workshop
+from eqsat.engine.nodes import Store
 from eqsat.language.reader import parse_rules
 
 
@@ -104,3 +106,13 @@ def test_the_hash_seed_changes_no_answer():
         for seed in "12"
     }
     assert len(outputs) == 1
+
+
+def test_a_timed_repeat_does_its_work_again(monkeypatch):
+    made, engine, cases = [], Eqsat({}), [{"expr": "max(x, x + 1)"}]
+    engine.answer(cases, "simplify")
+    monkeypatch.setattr(workshop, "Store", lambda: made.append(1) or Store())
+    eqsat.simplify_many(cases)
+    assert not made
+    engine.answer(cases, "simplify")
+    assert made
