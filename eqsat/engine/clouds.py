@@ -134,7 +134,8 @@ class Clouds:
     def first(self, facts: Sequence[Sum]) -> Cloud:
         key = frozenset(facts)
         if key not in self._first:
-            self._first[key] = _Nudged(self.store, self._by_variable(key)).cloud(_in_order(key))
+            facts = _in_order(key)
+            self._first[key] = _Nudged(self.store, self._by_variable(facts)).cloud(facts)
         return self._first[key]
 
     def bred(self, facts: Sequence[Sum]) -> Cloud:
@@ -151,9 +152,9 @@ class Clouds:
             self._bred[key] = cloud
         return self._bred[key]
 
-    def _by_variable(self, facts: frozenset[Sum]) -> dict[Atom, list[_Wish]]:
+    def _by_variable(self, facts: Sequence[Sum]) -> dict[Atom, list[_Wish]]:
         wishes: dict[Atom, list[_Wish]] = {}
-        for atom, wish in dict.fromkeys([pair for fact in _in_order(facts) for pair in self._movable(fact)]):
+        for atom, wish in dict.fromkeys([pair for fact in facts for pair in self._movable(fact)]):
             wishes.setdefault(atom, []).append(wish)
         # A variable in few facts is the freest to move, so it is moved last and asked for first.
         return dict(sorted(wishes.items(), key=lambda item: sum([len(w.form.items) > 1 for w in item[1]])))
