@@ -66,11 +66,13 @@ class Database:
         self._load(self._program[None])
 
     def _load(self, commands: Iterable[str]) -> None:
+        self._is_whole = False  # and stays so if Ctrl-C comes half-way
         for command in commands:  # one at a time, because egglog 13 parses in quadratic space
             self._egraph.run_program(*self._egraph.parse_program(command))
+        self._is_whole = True
 
     def clear_if_stale(self) -> bool:
-        is_stale = self._rows > self._lifetime
+        is_stale = self._rows > self._lifetime or not self._is_whole
         if is_stale:
             self._start()
         return is_stale
@@ -80,8 +82,8 @@ class Database:
     ) -> list[str]:
         """Inserts tab-separated rows into `Row`, runs the schedule, and takes the output's rows as CSV."""
         for name in [name for _, names in schedule for name in names if name not in self._loaded]:
-            self._loaded.add(name)
             self._load([f"(ruleset {name})", *self._program[name]])
+            self._loaded.add(name)
         self._rows += len(rows)
         started = process_time()
         *_, outcome, table = self._egraph.run_program(

@@ -11,6 +11,7 @@ import eqsat
 from eqsat.api.cases import read_cases
 from eqsat.bench.engine import Eqsat
 from eqsat.engine import workshop
+from eqsat.engine.database import Database
 from eqsat.engine.nodes import Store
 from eqsat.language.reader import parse_rules
 
@@ -116,3 +117,23 @@ def test_a_timed_repeat_does_its_work_again(monkeypatch):
     assert not made
     engine.answer(cases, "simplify")
     assert made
+
+
+def test_an_interrupted_load_does_not_spoil_later_calls(monkeypatch):
+    load = Database._load
+
+    def interrupted(commands):
+        yield from commands[:2]
+        raise KeyboardInterrupt
+
+    def load_badly(self, commands):
+        load(self, interrupted(commands) if commands[0] == "(ruleset derive)" else commands)
+
+    def work():
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Database, "_load", load_badly)
+            eqsat.simplify("max(x, y)", "y <= x")
+        return str(eqsat.simplify("max(x, y)", "y <= x"))
+
+    with ThreadPoolExecutor(1) as pool:  # a new thread has loaded nothing yet
+        assert pool.submit(work).result() == "x"
