@@ -177,10 +177,8 @@ class Encoding:
         packed = known.get(value)
         if packed is None:
             form, offset, samples, size = 0, value.const, 0, 0
-            for (
-                atom,
-                _,
-            ) in value.items:  # compound atoms first, so that a lone variable is newer and goes early
+            # Compound atoms first, so that a lone variable is newer and goes early.
+            for atom, _ in value.items:
                 if atom.args and atom not in known:
                     known[atom] = self._atom(atom, depth)
             for atom, k in value.items:

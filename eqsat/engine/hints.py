@@ -6,16 +6,18 @@ from fractions import Fraction
 from functools import partial
 from math import gcd
 
-from eqsat.engine.nodes import Atom, Store, Sum, atoms_within, content
+from eqsat.engine.definedness import is_defined
+from eqsat.engine.nodes import Store, Sum, content
 from eqsat.engine.normal import Special
 from eqsat.engine.polynomials import Polynomials
-from eqsat.terms.ops import DIVISIONS, FLOOR_DIV, OPS, Op
+from eqsat.terms.ops import FLOOR_DIV, OPS, Op
 
 
 def _nearest(store: Store, value: Sum, divisor: Sum) -> Sum:
     """`value / divisor` term by term, each coefficient rounded to the nearest integer."""
-    by = 0 if divisor.items else divisor.const
-    return store.sum({atom: (2 * k + by - 1) // (2 * by) for atom, k in value.items}, 0) if by else store.zero
+    by = 0 if divisor.items else abs(divisor.const)
+    rounded = {atom: (2 * k + by - 1) // (2 * by) for atom, k in value.items if by}
+    return store.scale(store.sum(rounded, 0), -1 if divisor.const < 0 else 1)
 
 
 def _straight(store: Store, value: Sum, numerator: Sum) -> Sum:
@@ -24,7 +26,10 @@ def _straight(store: Store, value: Sum, numerator: Sum) -> Sum:
     kin = {
         atom: Fraction(k, atom.args[1].const)
         for atom, k in value.items
-        if atom.op is FLOOR_DIV and _is_safe_division(atom) and [a for a, _ in atom.args[0].items] == names
+        if atom.op is FLOOR_DIV
+        and not atom.args[1].items
+        and atom.args[1].const
+        and [a for a, _ in atom.args[0].items] == names
     }
     if len(kin) < 2:
         return value
@@ -58,21 +63,11 @@ def _offset(store: Store, a: Sum, b: Sum) -> Sum:
     return store.constant(max([([(atom.rank, k) for atom, k in x.items], x.const) for x in (a, b)])[1])
 
 
-def _total(store: Store, value: Sum) -> Sum:
-    """True if nothing inside can be undefined. Unlike the hints, this one is trusted."""
-    partial_atoms = [atom for atom in atoms_within(value) if atom.op.defined]
-    return store.constant(all(_is_safe_division(atom) for atom in partial_atoms))
-
-
-def _is_safe_division(atom: Atom) -> bool:
-    return atom.op in DIVISIONS and not atom.args[1].items and atom.args[1].const != 0
-
-
 def hint_table(polynomials: Polynomials) -> dict[Op, Special]:
     store = polynomials.store
     return {
         OPS["quotient"]: lambda value, divisor: polynomials.split(value, divisor)[0],
-        OPS["total"]: partial(_total, store),
+        OPS["total"]: lambda value: store.constant(is_defined(value)),
         OPS["nearest"]: partial(_nearest, store),
         OPS["straight"]: partial(_straight, store),
         OPS["alike"]: partial(_alike, store),

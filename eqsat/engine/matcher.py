@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from eqsat.engine import monotone
 from eqsat.engine.constants import evaluator, is_constant
 from eqsat.engine.database import Command, Database, Scratch, egglog_rule, label
+from eqsat.engine.definedness import fragile_parts, is_defined
 from eqsat.engine.nodes import AS_FLOOR, Atom, Sum
 from eqsat.engine.normal import Normaliser, Special
 from eqsat.engine.patterns import MOST_CHOICES, Unmatchable, compile_pattern, kind, views
@@ -41,9 +43,8 @@ class Rewrite:
         self.conditions: list[tuple[Term, Term | None]] = []
         matched = set(variables(rule.lhs))
         known = set(matched)
-        self.congruence: tuple[
-            Term, ...
-        ] = ()  # y, t and c0 of `given(y % t == c0)`, which each such fact binds
+        # y, t and c0 of `given(y % t == c0)`, which each such fact binds.
+        self.congruence: tuple[Term, ...] = ()
         for part in conjuncts(rule.guard):
             if part.op is marks.GIVEN:
                 part = part.args[0]
@@ -72,6 +73,10 @@ class Rewrite:
                 if is_hint:
                     continue
             self.conditions.append((part, None))
+
+    @cached_property
+    def fragile(self) -> list[Term]:
+        return fragile_parts(self.rule.lhs)
 
 
 class Match(Normaliser):
@@ -212,7 +217,8 @@ class Matcher:
                     store, reading.bindings, self.hints | reading.holes if reading.holes else self.hints
                 )
                 match.rewrite, match.root = rewrite, root
-                self.found[rewrite.rule.stage][root].append(match)
+                if not rewrite.fragile or all(is_defined(match.form(part), root) for part in rewrite.fragile):
+                    self.found[rewrite.rule.stage][root].append(match)
         self._rows, self._asked, self.pending, self._codes = [], {}, set(), set()
 
     def _tables(self, atom: Atom) -> list[str]:

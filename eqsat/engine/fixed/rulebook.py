@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from eqsat.engine.definedness import fragile_parts, is_defined
 from eqsat.engine.fixed.groupings import is_negative
 from eqsat.engine.fixed.ranges import TYPE_BITS, RangeLemma
 from eqsat.engine.nodes import Sum
@@ -100,17 +101,20 @@ class Shape:
         equations: list[tuple[Term, Term]] = []
         self.skeleton = _skeleton(wide, equations)
         self.names = [name for name, _ in equations]
+        self._fragile = fragile_parts(wide)
         bound: set[Term] = set()
         equations.sort(key=lambda equation: len(variables(equation[1])))
         self._solvers = [(name, _solver(rule, pattern, bound, True)) for name, pattern in equations]
 
-    def solve(self, widener: Widener, places: Bindings) -> list[Bindings]:
+    def solve(self, widener: Widener, value: Sum, places: Bindings) -> list[Bindings]:
         """The bindings of the rule's variables, given what egglog found at the skeleton's names."""
         found: list[Bindings] = [{}]
         for name, solver in self._solvers:
             found = [more for known in found for more in solver(widener, places[name], known)]
             if not found:
                 break
+        for part in self._fragile:
+            found = [known for known in found if is_defined(widener.form(part, known), value)]
         return found
 
 
@@ -144,9 +148,8 @@ class Rulebook:
             if shape.skeleton.args:
                 self.by_skeleton.setdefault(shape.skeleton, []).append(shape)
         sums = [skeleton for skeleton in self.by_skeleton if skeleton.op in _FLAT]
-        self.in_sums = {term.op for term in walk(*sums)}.difference(
-            _FLAT
-        )  # only these make a sum worth matching
+        # Only these make a sum worth matching.
+        self.in_sums = {term.op for term in walk(*sums)}.difference(_FLAT)
         self.skeletons = tuple(
             Rule(f"skeleton-{number}", skeleton, skeleton, stage=SKELETON_STAGE)
             for number, skeleton in enumerate(self.by_skeleton)

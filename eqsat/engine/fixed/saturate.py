@@ -39,7 +39,7 @@ class Spellings:
             for value in fresh:
                 for match in found[value]:
                     for shape in self._widener.book.by_skeleton[match.rewrite.rule.lhs]:
-                        needed += self._add(value, shape, shape.solve(self._widener, match.known))
+                        needed += self._add(value, shape, shape.solve(self._widener, value, match.known))
             if not (fresh := self._unseen(needed)):
                 return True
         return False
@@ -53,7 +53,9 @@ class Spellings:
         yield from self._matched.get(value, {}).get(bits, ())
         widener = self._widener
         if value not in self._flat:
-            solved = [(shape, shape.solve(widener, {shape.skeleton: value})) for shape in widener.book.flat]
+            solved = [
+                (shape, shape.solve(widener, value, {shape.skeleton: value})) for shape in widener.book.flat
+            ]
             self._flat[value] = [entry for entry in solved if entry[1]]
         for shape, solutions in self._flat[value]:
             yield from self._fired(shape.spellings.get(bits, ()), solutions)

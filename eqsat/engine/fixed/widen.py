@@ -226,7 +226,7 @@ class Widener:
         views: Iterable[tuple[Sum, ...]] = (atom.args, atom.args[::-1]) if atom.op.commutes else (atom.args,)
         for shape, guard, result in self.book.reductions.get(atom.op, ()):
             for view in views:
-                for known in shape.solve(self, dict(zip(shape.names, view, strict=True))):
+                for known in shape.solve(self, value, dict(zip(shape.names, view, strict=True))):
                     if guard.holds(self, known):
                         return self.form(result, known)
         return value
