@@ -11,7 +11,8 @@ from eqsat.api.results import Checked, Proof, Simplification, Verdict
 from eqsat.api.settings import Settings
 from eqsat.api.text import result_of
 from eqsat.engine.query import Config, Query
-from eqsat.terms.term import Term, const
+from eqsat.terms import ops
+from eqsat.terms.term import TRUE, Term, const, make
 
 if TYPE_CHECKING:
     from eqsat.engine.run import Bounds
@@ -58,7 +59,13 @@ def prove(queries: Iterable[Query], settings: Settings) -> list[Proof]:
 def bounds(queries: Iterable[Query], settings: Settings) -> list[Bounds]:
     from eqsat.engine import run
 
-    return [found for _, found in _outcomes(run.bounds, queries, settings.config)]
+    results = []
+    for query, found in _outcomes(run.bounds, queries, settings.config):
+        for op, bound in zip((ops.GE, ops.LE), found, strict=True):
+            if settings.check and bound is not None:
+                confirm(query._replace(term=make(op, query.term, const(bound))), TRUE)
+        results.append(found)
+    return results
 
 
 def _outcomes(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from numbers import Integral
 
 from eqsat.errors import EqsatError
 from eqsat.terms import ops
@@ -21,6 +22,8 @@ def as_term(value: object) -> Term:
         return value
     if isinstance(value, int):
         return const(value)
+    if isinstance(value, Integral):  # such as an entry of a NumPy shape
+        return const(int(value))
     raise EqsatError(f"expected an expression, found {type(value).__name__}")
 
 

@@ -41,7 +41,7 @@ Solver = Callable[[Term], Solution]
 _MOST_REFINEMENTS = 140
 _GLANCE = 20_000  # Z3's steps
 
-# What is known of `r = a & b`. `tests/smt/test_bitwise.py` proves each over bit-vectors.
+# What is known of `r = a & b`. The tests prove each over bit-vectors.
 AND_OPERANDS = f"{FIXED[-1].low} <= min(a, b) && max(a, b) <= {FIXED[-2].high}"
 AND_LEMMAS = (
     "a < 0 || (0 <= r && r <= a)",

@@ -21,7 +21,7 @@ _GROUPS = {
     "mod": [dialect.mod for dialect in ops.DIALECTS.values()],
     "compare": [ops.LT, ops.LE, ops.GT, ops.GE, ops.EQ, ops.NE],
 }
-_BY_CONSTANT, _BY_POWER_OF_TWO = "_by_constant", "_by_power_of_two"
+_SUFFIXES = ("", "_by_constant", "_by_power_of_two")
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,11 @@ class CostModel:
     weights: Mapping[str, float]
 
     def __post_init__(self) -> None:
-        known = [*(op.name for op in ops.OPS.values() if op.meaning), *_GROUPS, "default"]
+        names = [*(op.name for op in ops.OPS.values() if op.meaning), *_GROUPS]
+        known = {"default", *(name + suffix for name in names for suffix in _SUFFIXES)}
         for key, weight in self.weights.items():
-            if key.removesuffix(_BY_CONSTANT).removesuffix(_BY_POWER_OF_TWO) not in known:
-                raise EqsatError(f"unknown cost key {key!r}; the keys are {', '.join(known)}")
+            if key not in known:
+                raise EqsatError(f"unknown cost key {key!r}; the keys are default, {', '.join(names)}")
             if type(weight) not in (int, float) or not isfinite(weight) or weight <= 0:
                 raise EqsatError(f"the cost of {key} must be a positive number, not {weight!r}")
 
@@ -50,7 +51,7 @@ class CostModel:
         for op in ops.OPS.values():
             names = [*(group for group, members in _GROUPS.items() if op in members), op.name]
             weight, row = self.weights.get("default", 1), []
-            for suffix in ("", _BY_CONSTANT, _BY_POWER_OF_TWO):
+            for suffix in _SUFFIXES:
                 for name in names:
                     weight = self.weights.get(name + suffix, weight)
                 row.append(weight)

@@ -1,10 +1,12 @@
 import gc
 import sys
 
+import numpy as np
 import pytest
 
 import eqsat
 from eqsat import EqsatError
+from eqsat.api.batch import UnsoundAnswer
 from eqsat.engine.query import Profile
 
 
@@ -97,6 +99,23 @@ def test_a_users_guard_may_name_a_term_that_the_input_lacks(tmp_path):
     options = {"facts": "b / 8 <= a + 1", "without": ["minmax", "division"]}
     assert str(eqsat.simplify("max(b, 8 + 8 * a) / 8", **options)) != "a + 1"
     assert str(eqsat.simplify("max(b, 8 + 8 * a) / 8", rules=path, **options)) == "a + 1"
+
+
+def test_check_covers_bounds(monkeypatch):
+    assert eqsat.bounds("x % 4", check=True) == (0, 3)
+    monkeypatch.setattr("eqsat.engine.run.bounds", lambda queries, config: [(0, 2)])
+    with pytest.raises(UnsoundAnswer):
+        eqsat.bounds("x % 4", check=True)
+
+
+@pytest.mark.parametrize("key", ["times", "default_by_constant", "mul_by_power_of_two_by_constant"])
+def test_a_cost_key_that_would_do_nothing_is_refused(key):
+    with pytest.raises(EqsatError, match="unknown cost key"):
+        eqsat.simplify("x", cost={key: 2})
+
+
+def test_numpy_integers_are_constants():
+    assert str(eqsat.simplify(eqsat.integer("x") * np.int64(4) // np.int32(2))) == "x * 2"
 
 
 def test_a_profile_counts_without_changing_the_answer():
