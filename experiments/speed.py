@@ -10,7 +10,6 @@ import resource
 import subprocess
 import sys
 import time
-from argparse import ArgumentParser
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -24,15 +23,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import eqsat
-from eqsat.bench.machine import describe_machine
-from eqsat.bench.tables import write_csv
 from eqsat.language.reader import parse_rules
 from eqsat.programs import api as programs
 from eqsat.smt.verify import prove_rule
 from experiments import workloads
 from experiments.harvest.found import write_cases
-from experiments.paths import RESULTS
 from experiments.study import in_new_process
+from experiments.tables import script_parser, write_table
 from experiments.workloads import LOOP_FACTS
 
 _FACT_OPTIONS = [word for fact in LOOP_FACTS for word in ("--fact", fact)]
@@ -219,13 +216,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     from experiments import speed  # by name, so that a worker can find `measure`
 
     features = [*dict.fromkeys(probe.feature for probe in probes())]
-    parser = ArgumentParser(prog="python -m experiments.speed", description=__doc__)
+    parser = script_parser(__doc__)
     parser.add_argument(
         "--feature", action="append", choices=features, metavar="NAME", help="only this one, such as prove"
     )
     parser.add_argument("--repeats", type=int, default=3, help="of each warm call (default: %(default)s)")
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 8))
-    parser.add_argument("-o", "--output", type=Path, default=RESULTS, metavar="DIR")
     args = parser.parse_args(argv)
     with ThreadPoolExecutor(args.jobs) as pool:
         found = pool.map(
@@ -237,8 +233,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         .round(1)
         .to_string(index=False, na_rep="")
     )
-    args.output.mkdir(parents=True, exist_ok=True)
-    write_csv(table.assign(**describe_machine()), args.output / "speed.csv")
+    write_table(args.output / "speed.csv", table)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import ArgumentParser
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,12 +15,12 @@ import pandas as pd
 
 from eqsat.api.cases import read_cases
 from eqsat.bench.experiment import Experiment
-from eqsat.bench.machine import describe_machine
 from eqsat.bench.sweep import Sweep
-from eqsat.bench.tables import Run, write_csv
+from eqsat.bench.tables import Run
 from eqsat.bench.workers import Workers
 from eqsat.errors import EqsatError
-from experiments.paths import CORPORA, OUT, RESULTS
+from experiments.paths import CORPORA, OUT
+from experiments.tables import script_parser, write_table
 
 T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
@@ -62,10 +61,8 @@ class Study:
         )
 
     def write(self, table: pd.DataFrame, name: str) -> None:
-        """Every table says what it was measured on."""
-        context: dict[str, Any] = {"repeats": self.repeats, **describe_machine()}
         path = self.output / f"{name}.csv"
-        write_csv(table.assign(**{key: value for key, value in context.items() if key not in table}), path)
+        write_table(path, table if "repeats" in table else table.assign(repeats=self.repeats))
         print(path)
 
 
@@ -81,7 +78,7 @@ def in_new_process(function: Callable[..., T], *args: Any) -> T:
 def main(module: str, sample: int | None = None, repeats: int = 3) -> None:
     """Runs `measure(study)` of the module named `experiments.study_NAME`, with these defaults."""
     script = import_module(f"experiments.{module}")  # by name, so that workers can find its functions
-    parser = ArgumentParser(prog=f"python -m experiments.{module}", description=script.__doc__)
+    parser = script_parser(script.__doc__)
     add = parser.add_argument
     add(
         "cases", nargs="*", type=Path, metavar="CASES", help="case files to study besides the bundled corpora"
@@ -97,14 +94,6 @@ def main(module: str, sample: int | None = None, repeats: int = 3) -> None:
     add("--repeats", type=int, default=repeats, metavar="N", help="default: %(default)s")
     add("--jobs", type=int, default=min(os.cpu_count() or 1, 8), metavar="N", help="default: %(default)s")
     add("--dask", metavar="ADDRESS", help="run the sweeps on the Dask cluster with this scheduler")
-    add(
-        "-o",
-        "--output",
-        type=Path,
-        default=RESULTS,
-        metavar="DIR",
-        help="for tables and plots (default: results)",
-    )
     add(
         "--runs",
         type=Path,

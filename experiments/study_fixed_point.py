@@ -6,17 +6,13 @@ Both are priced by the generic target's table, with a shared sub-term paid for o
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser
 from collections.abc import Sequence
-from pathlib import Path
 from random import Random
 from time import process_time
 
 import pandas as pd
 
 import eqsat
-from eqsat.bench.machine import describe_machine
-from eqsat.bench.tables import write_csv
 from eqsat.engine.fixed.witness import interesting_value
 from eqsat.smt.check import check_equal
 from eqsat.smt.solve import BRIEF
@@ -25,7 +21,7 @@ from eqsat.terms.printer import show
 from eqsat.terms.targets import GENERIC, TARGETS
 from eqsat.terms.term import Term, variables, walk
 from experiments.fixed_point_kernels import Kernel, kernels
-from experiments.paths import RESULTS
+from experiments.tables import script_parser, write_table
 from verify.fixed_point_halide import lifted_by_halide
 
 _POINTS = 300
@@ -75,14 +71,12 @@ def measure(chosen: Sequence[Kernel], prove: bool) -> pd.DataFrame:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("-o", "--output", type=Path, default=RESULTS, metavar="DIR", help="default: results")
+    parser = script_parser(__doc__)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth kernel")
     parser.add_argument("--no-z3", action="store_true", help="check the round trips by evaluation alone")
     args = parser.parse_args(argv)
     table = measure(list(kernels())[:: max(args.every, 1)], prove=not args.no_z3)
-    args.output.mkdir(parents=True, exist_ok=True)
-    write_csv(table.assign(**describe_machine()), args.output / "fixed_point.csv")
+    write_table(args.output / "fixed_point.csv", table)
     for title, rows in (("as written", table[table.variant == 0]), ("regrouped", table[table.variant > 0])):
         gain = rows.halide_cost - rows.generic_cost
         print(

@@ -1,13 +1,8 @@
-"""Measures `eqsat opt` on whole programs, and writes `results/programs_*.csv`.
-
-python -m experiments.study_programs [halide] [scaling] [mlir]
-"""
+"""Measures `eqsat opt` on whole programs; writes programs_*.csv."""
 
 from __future__ import annotations
 
-import csv
 import gc
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from eqsat.programs import Optimised, optimise
 from eqsat.programs.program import COUNTED, open_program
+from experiments.tables import script_parser, write_table
 
 if TYPE_CHECKING:
     from experiments.pipelines.parts import App
 
 LOOP_NESTS = Path(__file__).parent / "loop_nests"
-RESULTS = Path(__file__).parent.parent / "results"
 MLIR_PASSES = ("canonicalize", "affine-simplify-structures", "canonicalize")
 _STAGES = (8, 16, 32, 64)
 
@@ -127,7 +122,7 @@ def mlir_rows() -> Iterator[Row]:
             "nest": path.stem,
             "input": mlir_operators(text),
             "mlir_passes": mlir_operators(with_mlirs_own_passes(text)),
-            "eqsat": mlir_operators(result.text),
+            "eqsat_opt": mlir_operators(result.text),
             "rewrites": checked.total(),
             "confirmed": checked["confirmed"],
             "opt_seconds": round(result.seconds, 3),
@@ -138,16 +133,13 @@ STUDIES = {"halide": halide_rows, "scaling": scaling_rows, "mlir": mlir_rows}
 
 
 def main() -> None:
-    RESULTS.mkdir(exist_ok=True)
-    for name in sys.argv[1:] or STUDIES:
-        if name not in STUDIES:
-            sys.exit(f"unknown study {name!r}; the studies are {', '.join(STUDIES)}")
-        rows = list(STUDIES[name]())
-        path = RESULTS / f"programs_{name}.csv"
-        with path.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, rows[0], lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
+    parser = script_parser(__doc__)
+    parser.add_argument("studies", nargs="*", metavar="STUDY", help=f"{', '.join(STUDIES)} (default: all)")
+    args = parser.parse_args()
+    if unknown := set(args.studies) - set(STUDIES):
+        parser.error(f"unknown study {min(unknown)!r}; the studies are {', '.join(STUDIES)}")
+    for name in args.studies or STUDIES:
+        write_table(path := args.output / f"programs_{name}.csv", list(STUDIES[name]()))
         print(path)
 
 

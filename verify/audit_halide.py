@@ -10,7 +10,7 @@ from time import process_time
 
 from eqsat.workbench.audit import Finding, audit
 from eqsat.workbench.halide_rules import read_halide_rules
-from verify.tables import script_parser, write_table
+from experiments.tables import script_parser, write_table
 
 COLUMNS = ("vector", "float", "unsupported", "proved", "proved_in_context", "refuted", "unknown")
 
@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             | {"cpu_seconds": f"{process_time() - start:.1f}"}
         )
         print(", ".join(f"{key} {value}" for key, value in rows[-1].items()))
-    write_table(args.out / "halide_audit.csv", rows)
+    write_table(args.output / "halide_audit.csv", rows)
     return 0
 
 

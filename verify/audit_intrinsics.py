@@ -14,7 +14,7 @@ from pathlib import Path
 from eqsat.language.reader import read_rules
 from eqsat.language.rule import Rule
 from eqsat.smt.verify import prove_rule
-from verify.tables import script_parser, write_table
+from experiments.tables import script_parser, write_table
 
 PATTERNS = Path(__file__).with_name("halide_intrinsics.rules")
 
@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             print(f"{row['fault']}: {row['instance']}\n  {row['counterexample']}", flush=True)
         if row["unknown"]:
             print(f"{row['pattern']}: not decided at {row['unknown']} of its types", flush=True)
-    write_table(args.out / "halide_intrinsics.csv", rows)
+    write_table(args.output / "halide_intrinsics.csv", rows)
     refuted = sum(bool(row["refuted"]) for row in rows)
     undecided = sum(bool(row["unknown"] and not row["refuted"]) for row in rows)
     proved = len(rows) - refuted - undecided

@@ -24,8 +24,8 @@ from eqsat.terms.targets import kind_of
 from eqsat.terms.term import Term, var
 from eqsat.terms.typed import TypedOp, apply, cast
 from eqsat.terms.widths import FIXED
+from experiments.tables import script_parser, write_table
 from verify.fixed_point_halide import run
-from verify.tables import script_parser, write_table
 
 _NOT_IN_PYTHON = "sorted_avg"
 
@@ -96,7 +96,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     args = parser.parse_args(argv)
     rows = [compare(call, args.samples) for call in calls()]
-    write_table(args.out / "intrinsic_meanings.csv", rows)
+    write_table(args.output / "intrinsic_meanings.csv", rows)
     wrong = [row for row in rows if row["disagreements"]]
     for row in wrong:
         print(row)

@@ -17,10 +17,10 @@ from random import Random
 from time import perf_counter, process_time
 from typing import Any
 
+from experiments.tables import script_parser, write_table
 from verify.faults import Answer, Options, answers, did_something, fault, shrunk
 from verify.fuzz_text import READERS, damaged_text, shrunk_text, text_fault
 from verify.generate import Case, random_case
-from verify.tables import script_parser, write_table
 
 JOBS = ("simplify", "simplify", "simplify", "prove", "prove", "bounds")
 _OPTIONS: list[Options] = [
@@ -134,7 +134,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         {"job": job, "seed": args.seed, **{name: int(counts[name]) for name in _COLUMNS}}
         for job, counts in sorted(total.counts.items())
     ]
-    write_table(args.out / "fuzz.csv", rows)
+    write_table(args.output / "fuzz.csv", rows)
     for row in rows:
         print(", ".join(f"{key} {value}" for key, value in row.items()))
     return int(any(row["faults"] for row in rows))

@@ -26,8 +26,8 @@ from eqsat.terms.term import Term, const, make, substitute, var, variables, walk
 from eqsat.terms.typed import apply, cast, constant
 from eqsat.terms.types import BOOL, INT, Type
 from eqsat.terms.widths import FIXED, shaped
+from experiments.tables import script_parser, write_table
 from verify.generate import random_case
-from verify.tables import script_parser, write_table
 
 JOBS = (
     *[f"lift {name}" for name in TARGETS],
@@ -285,7 +285,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     rows = [
         {"job": job, "seed": args.seed, "queries": queries[job], "faults": failed[job]} for job in queries
     ]
-    write_table(args.out / "fuzz_fixed_point.csv", rows)
+    write_table(args.output / "fuzz_fixed_point.csv", rows)
     print(f"{failed.total()} faults in {queries.total():,} queries")
     return int(bool(failed))
 

@@ -24,7 +24,7 @@ from eqsat.terms.evaluate import evaluate
 from eqsat.terms.printer import show
 from eqsat.terms.term import Term, const, make, substitute, variables, walk
 from eqsat.terms.types import BOOL, INT
-from verify.tables import script_parser, write_table
+from experiments.tables import script_parser, write_table
 
 _FLIPS = {
     ops.LT: (ops.LE, ops.GT),
@@ -142,7 +142,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         {"mutation": kind, "mutants": seen.total(), **{o: seen[o] for o in OUTCOMES}}
         for kind, seen in counts.items()
     ]
-    write_table(args.out / "mutants.csv", rows)
+    write_table(args.output / "mutants.csv", rows)
     print(f"{total.total()} mutants: {', '.join(f'{total[o]} {o}' for o in OUTCOMES)}")
     return int(total["verifier_wrong"] > 0)
 

@@ -8,7 +8,7 @@ from time import process_time
 
 from eqsat.language.library import library, typed_library
 from eqsat.smt.verify import never_applies, prove_rule
-from verify.tables import script_parser, write_table
+from experiments.tables import script_parser, write_table
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if status != "proved":
             failures += 1
             print(f"{rule.place}: {status} {rule.name} {check.counterexample or ''}")
-    write_table(args.out / "rule_proofs.csv", rows)
+    write_table(args.output / "rule_proofs.csv", rows)
     print(f"{len(rows) - failures} of {len(rows)} rules proved in {process_time() - start:.1f} s")
     return int(failures > 0)
 

@@ -29,10 +29,10 @@ def programs(page: Page) -> None:
         page.say("On ever longer chains of stencils:")
         page.frame(chains)
     if nests is not None:
-        total, fewer = nests.sum(numeric_only=True), nests["eqsat"] - nests["mlir_passes"]
+        total, fewer = nests.sum(numeric_only=True), nests["eqsat_opt"] - nests["mlir_passes"]
         page.say(
             f"""{len(nests)} MLIR loop nests have {total["input"]:,.0f} operators. MLIR's own passes leave
-            {total["mlir_passes"]:,.0f} and `eqsat opt` leaves {total["eqsat"]:,.0f}: fewer on
+            {total["mlir_passes"]:,.0f} and `eqsat opt` leaves {total["eqsat_opt"]:,.0f}: fewer on
             {(fewer < 0).sum()} nests, and more on {(fewer > 0).sum()}."""
         )
         page.frame(nests, "Each nest")

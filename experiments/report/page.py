@@ -22,9 +22,7 @@ class Page:
         path = self.folder / f"{name}.csv"
         if not path.exists():
             return None
-        labels = dict.fromkeys(
-            ("corpus", "app", "version", *_machine_columns(pd.read_csv(path, nrows=0))), str
-        )
+        labels = dict.fromkeys(("corpus", "app", "version", *MACHINE), str)
         self.tables[name] = pd.read_csv(path, dtype=labels, keep_default_na=False, na_values=[""])
         return self.tables[name]
 
@@ -48,7 +46,7 @@ class Page:
 
     def frame(self, table: pd.DataFrame, folded: str = "") -> None:
         """A table as it stands."""
-        shown = table.drop(columns=_machine_columns(table))
+        shown = table.drop(columns=MACHINE, errors="ignore")
         numeric = [pd.api.types.is_numeric_dtype(kind) for kind in shown.dtypes]
         labels = [*numeric, True].index(True)
         self.table({str(name).replace("_", " "): shown[name] for name in shown}, labels, folded)
@@ -56,11 +54,6 @@ class Page:
     def picture(self, name: str, description: str) -> None:
         if (self.folder / f"{name}.png").exists():
             self.blocks.append(f"![{description}]({name}.png)")
-
-
-def _machine_columns(table: pd.DataFrame) -> list[str]:
-    """In a table that does not describe its machine, a column named `eqsat` holds figures."""
-    return MACHINE if set(MACHINE) <= set(table) else []
 
 
 def _cell(value: Any) -> str:

@@ -15,7 +15,7 @@ def table(path):
 
 
 def test_unsound_mutants_are_refuted(tmp_path):
-    assert mutate.main(["--every", "25", "--out", str(tmp_path)]) == 0
+    assert mutate.main(["--every", "25", "-o", str(tmp_path)]) == 0
     total = table(tmp_path / "mutants.csv")[-1]
     assert int(total["refuted"]) > int(total["mutants"]) / 2
 
@@ -33,7 +33,7 @@ def test_most_generated_facts_can_hold():
 
 
 def test_a_short_fuzz_finds_nothing(tmp_path):
-    assert fuzz.main(["--queries", "400", "--z3-every", "4", "--out", str(tmp_path)]) == 0
+    assert fuzz.main(["--queries", "400", "--z3-every", "4", "-o", str(tmp_path)]) == 0
     assert sum(int(row["useful"]) for row in table(tmp_path / "fuzz.csv")) > 40
 
 
@@ -65,6 +65,6 @@ def test_a_fault_is_shrunk(monkeypatch):
 
 def test_the_halide_table(tmp_path):
     (tmp_path / "Simplify_Div.cpp").write_text("rewrite((x + 2) / 2, x / 2 + 1) || rewrite(ramp(x, 0, 4), x)")
-    audit_halide.main([str(tmp_path), "--version", "test", "--out", str(tmp_path)])
+    audit_halide.main([str(tmp_path), "--version", "test", "-o", str(tmp_path)])
     rows = table(tmp_path / "halide_audit.csv")
     assert [(row["vector"], row["read"], row["refuted"]) for row in rows] == [("1", "1", n) for n in "001"]
