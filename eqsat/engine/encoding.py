@@ -177,10 +177,11 @@ class Encoding:
         packed = known.get(value)
         if packed is None:
             form, offset, samples, size = 0, value.const, 0, 0
-            # Compound atoms first, so that a lone variable is newer and goes early.
-            for atom, _ in value.items:
-                if atom.args and atom not in known:
-                    known[atom] = self._atom(atom, depth)
+            # The newest atom goes first: a variable, then a choice, whose cases each round a quotient.
+            if compound := [atom for atom, _ in value.items if atom.args and atom not in known]:
+                for atom in sorted(compound, key=lambda atom: atom.op is not ops.FLOOR_DIV):
+                    if atom not in known:
+                        known[atom] = self._atom(atom, depth)
             for atom, k in value.items:
                 part = known.get(atom)
                 if part is None:

@@ -6,6 +6,7 @@ an atom, and cancel others. A short best-first search over such moves finds digi
 
 from __future__ import annotations
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
@@ -103,7 +104,7 @@ class Extraction:
             explored = self._context.explored
             for place in self._context.chain:
                 for source in (atom, *self._origins.get(atom, ())):
-                    for move in place.alternatives.get(source, ()):
+                    for move in _in_turn(place.alternatives.get(source, ()), explored):
                         zero = self.settle(move)
                         if move in explored:
                             self._reach(zero, explored[move])
@@ -166,3 +167,10 @@ class Extraction:
                         self._reach(zero)
                         return self._store.add(atom.alone, zero, -1)
         return atom.alone
+
+
+def _in_turn(moves: Sequence[Sum], explored: Container[Sum]) -> Sequence[Sum]:
+    """Regroupings go last, and latest first: an early one may bring in a sum that a later one improves."""
+    if len(moves) < 2:
+        return moves
+    return [move for move in moves if move in explored] + [m for m in reversed(moves) if m not in explored]

@@ -46,6 +46,12 @@ def _common(store: Store, a: Sum, b: Sum) -> Sum:
     return store.ordered_sum([item for item in a.items if item in others], 0)
 
 
+def _shared(store: Store, a: Sum, b: Sum) -> Sum:
+    """The terms of `a` whose atoms `b` has too, at any scale."""
+    atoms = dict(b.items)
+    return store.ordered_sum([item for item in a.items if item[0] in atoms], 0)
+
+
 def _alike(store: Store, a: Sum, b: Sum) -> Sum:
     """1 if the sums have a constant, a term, a factor or an operand in common, and 0 if not."""
     if not a.items or not b.items:
@@ -75,4 +81,5 @@ def hint_table(polynomials: Polynomials) -> dict[Op, Special]:
         OPS["offset"]: partial(_offset, store),
         OPS["common"]: partial(_common, store),
         OPS["gcd"]: lambda a, b: store.constant(gcd(a.const, b.const)),
+        OPS["shared"]: partial(_shared, store),
     }

@@ -294,7 +294,8 @@ def _is_fixed(form: Sum) -> bool:
 
 
 def _size(form: Sum) -> int:
-    return len(atoms_within(form))
+    """Of two operands, the smaller binds the factors that they share. A literal's name adds nothing."""
+    return sum(bool(atom.args) or not is_literal_name(atom.variable) for atom in atoms_within(form))
 
 
 def _value(form: Sum, times: int, reading: Reading) -> Sum:

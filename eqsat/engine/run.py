@@ -58,8 +58,7 @@ def _simplify(query: Query, workshop: Workshop) -> Task[Outcome]:
     except TooLarge:
         return Outcome(query.term, "budget")
     dialect = ops.DIALECTS[query.dialect]
-    # A result divides only as the dialect or the input does.
-    foreign = ops.DIVISIONS.difference((dialect.div, dialect.mod), [term.op for term in run.terms])
+    foreign = ops.foreign_divisions(query.dialect, [term.op for term in run.terms])
     prices = workshop.prices(query.dialect, foreign, _FORBIDDING)
     try:
         if run.facts or any([atom.args for atom, _ in run.root.items]):

@@ -98,7 +98,11 @@ class Saturation:
 
     def _extract(self) -> None:
         self._search.reached = {}
-        self.best = Extraction(self.context, self.guide, self._search).best(self.root)
+        extraction = Extraction(self.context, self.guide, self._search)
+        found = extraction.best(self.root)
+        if self.guide.of(found) > self.guide.of(self.best):  # the search is short, and can lose its way
+            found = min(found, extraction.best(self.best), key=self.guide.of)
+        self.best = found
         if self.workshop.config.greedy:
             self.root, self._search.reached = self.best, {}
             self.context.forget()

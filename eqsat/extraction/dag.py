@@ -28,8 +28,7 @@ def cheapest_dag(query: Query, outcome: Outcome, config: Config, extraction: str
     is_traced = outcome.replay is not None and not config.canonical
     normal_form = [outcome.replay(())] if outcome.replay and is_traced else []
     graph = egraph_of(starts + normal_form, outcome.steps if is_traced else ())
-    dialect = ops.DIALECTS[query.dialect]
-    foreign = ops.DIVISIONS.difference((dialect.div, dialect.mod), [term.op for term in walk(*starts)])
+    foreign = ops.foreign_divisions(query.dialect, [term.op for term in walk(*starts)])
     problem = problem_of(graph, starts, cost, foreign)
     best = min(starts, key=cost.of_dag)
     for extract in EXTRACTORS[extraction]:

@@ -24,6 +24,7 @@ _HINT_ARITIES = {
     "nearest": 2,
     "straight": 2,
     "common": 2,
+    "shared": 2,
     "positives": 1,
     "alike": 2,
     "offset": 2,

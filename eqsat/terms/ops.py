@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Protocol
@@ -184,6 +184,13 @@ DIALECTS = {
 }
 DIVISIONS = frozenset(op for dialect in DIALECTS.values() for op in (dialect.div, dialect.mod))
 DEFAULT_DIALECT = "floor"
+
+
+def foreign_divisions(dialect: str, used: Iterable[Op]) -> frozenset[Op]:
+    """What a result may not have: it divides only as its dialect does, or as the input does."""
+    own = {DIALECTS[dialect].div, *used}
+    kinds = [(other.div, other.mod) for other in DIALECTS.values()]
+    return frozenset([op for kind in kinds if own.isdisjoint(kind) for op in kind])
 
 
 def dialect_named(name: str) -> Dialect:
