@@ -13,8 +13,10 @@ from heapq import heappop, heappush
 from eqsat.engine.context import Context
 from eqsat.engine.nodes import Atom, Sum
 from eqsat.engine.prices import Prices
+from eqsat.terms.types import BOOL
 
 _PATIENCE = 3  # moves without a gain before the search of one sum ends
+_PATIENCE_FOR_CONDITIONS = 8  # a condition is one atom, so its moves are cheap, and many tie
 _MOST_TERMS_TRIED = 4_000  # for one sum; a long one then keeps what its atoms gained alone
 _MOST_UNFOLDINGS = 8
 _LONG_SUM = 12
@@ -121,13 +123,14 @@ class Extraction:
             if other not in seen:
                 seen.add(other)
                 heappush(queue, (-1, len(seen), other))
-        patience = _PATIENCE + len(queue)
+        usual = _PATIENCE_FOR_CONDITIONS if start.items[0][0].type is BOOL else _PATIENCE
+        patience = usual + len(queue)
         allowed = work = min(_MOST_TERMS_TRIED, self._shared.moves_left)
         while queue and patience:
             current = heappop(queue)[2]
             patience -= 1
             if price(current) < price(best):
-                best, patience = current, _PATIENCE + len(queue) * (work == allowed)
+                best, patience = current, usual + len(queue) * (work == allowed)
             for atom, k in current.items:
                 for zero, times in self._moves(atom) if work > 0 else ():
                     if not k % times:
