@@ -23,15 +23,16 @@ _MAX_EVALUATIONS = 5_000_000
 class Effort(NamedTuple):
     """What to try after a quick call to Z3."""
 
+    first_boxes: tuple[int, ...] = ()  # sizes of the values among which to look for a solution
     case_calls: int = 0  # calls to Z3 for a proof by cases
-    boxes: tuple[int, ...] = ()  # sizes of the values among which to look for a solution
+    boxes: tuple[int, ...] = ()  # as `first_boxes`, once that proof has failed
     samples: int = 0  # random points to try
     retries: tuple[int, ...] = ()  # steps for further calls, each with another seed
 
 
 GLANCE = Effort()
-BRIEF = Effort(40, (4,), 0, (300_000,))  # for a search that tries many formulas
-PATIENT = Effort(400, _BOXES[1:], 10_000, (300_000, 1_000_000, 5_000_000))
+BRIEF = Effort((4,), 40, (), 0, (300_000,))  # for a search, in which most formulas have a solution
+PATIENT = Effort((), 400, _BOXES[1:], 10_000, (300_000, 1_000_000, 5_000_000))
 
 
 def solve(formula: Term, effort: Effort = PATIENT) -> Solution:
@@ -49,13 +50,18 @@ def solve(formula: Term, effort: Effort = PATIENT) -> Solution:
 def _attempts(formula: Term, effort: Effort) -> Iterator[tuple[str, Solution]]:
     yield "z3", ask_z3(formula, _QUICK)
     if effort.case_calls and any(map(is_nonlinear, walk(formula))):
+        yield from _in_boxes(formula, effort.first_boxes)
         yield "cases", UNSAT if refute_by_cases(formula, Budget(effort.case_calls)) else UNKNOWN
-        for size in effort.boxes:
-            found = ask_z3(_boxed(formula, size), 4 * _QUICK)
-            yield "small values", found if found.status == "sat" else UNKNOWN
+        yield from _in_boxes(formula, effort.boxes)
         yield "samples", _sampled(formula, effort.samples)
     for seed, steps in enumerate(effort.retries):
         yield "z3", ask_z3(formula, steps, random_seed=seed)
+
+
+def _in_boxes(formula: Term, sizes: tuple[int, ...]) -> Iterator[tuple[str, Solution]]:
+    for size in sizes:
+        found = ask_z3(_boxed(formula, size), 4 * _QUICK)
+        yield "small values", found if found.status == "sat" else UNKNOWN
 
 
 def _sampled(formula: Term, count: int) -> Solution:

@@ -13,20 +13,21 @@ from eqsat.smt.samples import Samples, sample_points
 from eqsat.smt.solve import BRIEF, GLANCE, Effort, solve
 from eqsat.smt.verify import Obligation
 from eqsat.terms import ops
-from eqsat.terms.evaluate import evaluate
 from eqsat.terms.term import Term, const, count_operators, make, substitute, var, variables, walk
 from eqsat.terms.types import INT
 from eqsat.workbench.fewest import fewest
 
 MAX_SUBTERMS = 150  # in a pattern that is still to be cut
-_POINTS, _SMALL = 60, 40
+_POINTS, _FEW_POINTS, _SMALL = 60, 24, 40
 WILDCARDS = "xyzwuv"  # Halide's
 
 
 @lru_cache(maxsize=20_000)
 def _is_valid(lhs: Term, rhs: Term | None, guard: Term, effort: Effort) -> bool:
     failure = Obligation(Rule("", lhs, rhs, guard), undefined_variables=False).failure
-    return solve(failure, effort).status == "unsat"
+    # Most trials are wrong nearly everywhere, and a few points show that far sooner than Z3.
+    samples = Samples(sample_points(variables(failure), {}, _FEW_POINTS))
+    return not samples.where(failure) and solve(failure, effort).status == "unsat"
 
 
 def is_valid(rule: Rule, effort: Effort = BRIEF) -> bool:
@@ -123,19 +124,12 @@ def smallest(rule: Rule) -> Rule | None:
     for number, part in enumerate(reversed(walk(rule.lhs)[:-1])):  # a term comes before its operands
         if part.op is not ops.VAR and part in walk(rule.lhs):
             trial = mapped(rule, {part: var(f"#{number}", part.type)})
-            if _is_bound(trial.lhs, right(trial), trial.guard) and _looks_valid(trial) and is_valid(trial):
+            if _is_bound(trial.lhs, right(trial), trial.guard) and is_valid(trial):
                 rule = trial
     says_nothing = rule.lhs in conjuncts(rule.guard) or count_operators(rule.lhs) <= count_operators(
         right(rule)
     )
     return renamed(rule) if _is_bound(rule.lhs, right(rule), rule.guard) and not says_nothing else None
-
-
-def _looks_valid(rule: Rule) -> bool:
-    """Most trials are wrong nearly everywhere, and Z3 is slow to say so once a divisor is a variable."""
-    samples = Samples(sample_points(variables(rule.lhs), {}, _POINTS))
-    wrong = samples.where(all_of([rule.guard, make(ops.NE, rule.lhs, right(rule))]))
-    return not any(evaluate(rule.lhs, p) is not None for n, p in enumerate(samples.points) if wrong >> n & 1)
 
 
 def _is_bound(lhs: Term, *others: Term) -> bool:

@@ -48,13 +48,17 @@ def explain_in(scope: Scope, expr: Source, expect: Source | None = None) -> Expl
     settings = replace(scope.settings, config=replace(scope.settings.config, trace=True, greedy=False))
     outcome, result = _simplify(query, settings)
 
+    traces = {tuple(query.facts): outcome}  # for each set of facts that gives the result
+
     def gives_result(facts: list[Term]) -> bool:
-        other = _simplify(query._replace(facts=Facts(facts)), settings)[1]
-        return other.term is result.term and other.contradictory == result.contradictory
+        trace, other = _simplify(query._replace(facts=Facts(facts)), settings)
+        if other.term is result.term and other.contradictory == result.contradictory:
+            traces[tuple(facts)] = trace
+        return tuple(facts) in traces
 
     facts = fewest(list(query.facts), gives_result, _FACT_WORK / len(walk(query.term)))
     lean = query._replace(facts=Facts(facts))
-    links = [] if result.term is query.term else list(_links(lean, result.term, settings))
+    links = [] if result.term is query.term else list(_links(lean, traces[tuple(facts)], result.term, settings))
     if settings.check:
         result.checked = confirm(lean, result.term, result.stop)
         links = [_checked(link, lean) for link in links]
@@ -69,9 +73,8 @@ def _simplify(query: Query, settings: Settings) -> tuple[Outcome, Simplification
     return outcome, Simplification(query, outcome.stop, None, *result_of(query, outcome, settings))
 
 
-def _links(query: Query, result: Term, settings: Settings) -> Iterator[Link]:
+def _links(query: Query, outcome: Outcome, result: Term, settings: Settings) -> Iterator[Link]:
     """The whole expression after each needed rewrite is what extraction makes of the rewrites so far."""
-    outcome, _ = _simplify(query, settings)
     whole, facts, replay = query.term, tuple(query.facts), outcome.replay
     if replay is not None:
         most_replays = _STEP_WORK / len(walk(query.term))

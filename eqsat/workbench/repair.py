@@ -21,6 +21,7 @@ from eqsat.terms.types import INT
 from eqsat.workbench.matching import is_constant
 
 _MAX_CONJUNCTS, _MAX_PICKS, _MAX_SEARCH, _MAX_OPERANDS = 4, 12, 1_000, 12
+_MAX_UNDECIDED = 4  # picks; each is slow, and teaches the next nothing
 # What a conjunct leaves of a guard's score. One on variables needs facts each time that the rule is tried.
 _ON_CONSTANTS, _ON_VARIABLES, _AN_OPERATOR = 0.95, 0.55, 0.9
 
@@ -74,8 +75,9 @@ def find_guard(
     other_values = [make(ops.NE, name, const(v)) for name in names if name.type is INT for v in (0, 1, -1)]
     varied = [good & mask for mask in map(samples.where, other_values) if mask & (good | bad)]
     refused: list[list[Term]] = []
+    undecided = 0
     for count in range(points, points + _MAX_PICKS):
-        picked = _best(atoms, good, bad, varied, refused)
+        picked = _best(atoms, good, bad, varied, refused) if undecided < _MAX_UNDECIDED else None
         if picked is None:
             return None
         guard = all_of(picked)
@@ -84,6 +86,7 @@ def find_guard(
         if found is None:
             return guard
         refused.append(picked)
+        undecided += found.status == "unknown"
         if found.status == "sat":
             example, bad = Samples([found.point]), bad | 1 << count
             atoms = [
