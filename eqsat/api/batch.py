@@ -15,7 +15,7 @@ from eqsat.terms import ops
 from eqsat.terms.term import TRUE, Term, const, make
 
 if TYPE_CHECKING:
-    from eqsat.engine.run import Bounds
+    from eqsat.engine.bounds import Bounds
 
 CHUNK = 2_000  # queries in one run, which share their matches, samples and proofs
 

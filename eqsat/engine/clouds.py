@@ -18,6 +18,8 @@ from eqsat.engine.theory import margin_name
 from eqsat.terms import ops
 
 PLENTY = 40
+FAR = 3**300  # odd, so that remainders still vary
+_FAR_WEIGHT = 16  # how much more memory such an array takes
 _GENERATIONS = 6
 _DEEPEST_WISH = 5
 _COLUMNS = np.arange(POINTS)
@@ -53,8 +55,9 @@ class _Circular(Exception):
 
 
 class _Nudged(Samples):
-    def __init__(self, store: Store, wishes: Mapping[Atom, list[_Wish]]) -> None:
+    def __init__(self, store: Store, wishes: Mapping[Atom, list[_Wish]], scale: int = 1) -> None:
         super().__init__(store)
+        self._scale = scale
         self.drawn: dict[Atom, Values] = {}
         self._wishes = wishes
         self._under_way: set[Atom] = set()
@@ -81,7 +84,10 @@ class _Nudged(Samples):
         self._under_way.add(variable)
         values = self.drawn.get(variable)
         if values is None:
-            values = self.drawn[variable] = draw(variable.rank)
+            values = draw(variable.rank)
+            values = self.drawn[variable] = (
+                values if self._scale == 1 else values.astype(object) * self._scale
+            )
         low = high = None
         residues = []
         for wish in self._wishes.get(variable, ()):
@@ -123,13 +129,13 @@ class Clouds:
         self.store = store
         self._first: dict[frozenset[Sum], Cloud] = {}
         self._bred: dict[frozenset[Sum], Cloud] = {}
+        self._far: dict[frozenset[Sum], Cloud] = {}
         self._wishes_of: dict[Sum, list[tuple[Atom, _Wish]]] = {}
 
     def size(self) -> int:
         """How many arrays are held."""
-        return sum(
-            [len(cloud.samples.values) for some in (self._first, self._bred) for cloud in some.values()]
-        )
+        near = [len(cloud.samples.values) for some in (self._first, self._bred) for cloud in some.values()]
+        return sum(near) + _FAR_WEIGHT * sum([len(cloud.samples.values) for cloud in self._far.values()])
 
     def first(self, facts: Sequence[Sum]) -> Cloud:
         key = frozenset(facts)
@@ -137,6 +143,14 @@ class Clouds:
             facts = _in_order(key)
             self._first[key] = _Nudged(self.store, self._by_variable(facts)).cloud(facts)
         return self._first[key]
+
+    def far(self, facts: Sequence[Sum]) -> Cloud:
+        """Points at which each variable that nothing limits is 0, or about as large as `FAR`."""
+        key = frozenset(facts)
+        if key not in self._far:
+            facts = _in_order(key)
+            self._far[key] = _Nudged(self.store, self._by_variable(facts), FAR).cloud(facts)
+        return self._far[key]
 
     def bred(self, facts: Sequence[Sum]) -> Cloud:
         key = frozenset(facts)

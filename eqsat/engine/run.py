@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from eqsat.engine.bounds import Bounds, find_bounds
 from eqsat.engine.claims import Contradiction
 from eqsat.engine.fixed.routing import also_typed
 from eqsat.engine.nodes import Sum, TooLarge, atoms_within
@@ -21,8 +22,6 @@ from eqsat.terms.term import Term
 from eqsat.terms.types import BOOL
 
 _FORBIDDING = 1e9
-
-Bounds = tuple[int | None, int | None]
 
 
 class Decision(NamedTuple):
@@ -49,7 +48,7 @@ def prove(queries: Sequence[Query], config: Config) -> list[Decision]:
 @deep_recursion
 @also_typed
 def bounds(queries: Sequence[Query], config: Config) -> list[Bounds]:
-    return answer_all(_bounds, queries, config)
+    return answer_all(find_bounds, queries, config)
 
 
 def _simplify(query: Query, workshop: Workshop) -> Task[Outcome]:
@@ -167,21 +166,3 @@ def _decide(run: Saturation, insist: bool) -> Task[bool | None]:
         [(run.context, claim) for claim in claims.values()], insist, insist
     )
     return next((value for value, holds in zip(claims, verdicts, strict=True) if holds), None)
-
-
-def _bounds(query: Query, workshop: Workshop) -> Task[Bounds]:
-    try:
-        run = Saturation(query, workshop, workshop.normaliser.form(query.term), every_fact=True)
-        yield from run.saturate(polish=False)
-    except (TooLarge, Contradiction):
-        return None, None
-    sides = [
-        [workshop.store.scale(value, sign) for value in map(run.context.lets.opened, (run.root, run.best))]
-        for sign in (1, -1)
-    ]
-    problem = run.judge.bound(run.context, sides[0] + sides[1])
-    yield [problem]
-    low, high = [
-        max([x for s in side if (x := problem.lower[s]) is not None], default=None) for side in sides
-    ]
-    return (None, None) if problem.contradictory else (low, None if high is None else -high)

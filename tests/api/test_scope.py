@@ -101,6 +101,21 @@ def test_a_users_guard_may_name_a_term_that_the_input_lacks(tmp_path):
     assert str(eqsat.simplify("max(b, 8 + 8 * a) / 8", rules=path, **options)) == "a + 1"
 
 
+@pytest.mark.parametrize(
+    ("text", "facts", "expected"),
+    [
+        ("x * 2", f"0 <= x <= {10**300}", (0, 2 * 10**300)),
+        ("x * x * x * x", f"0 <= x <= {2**63}", (0, None)),
+        ("min(x, 1000000) - y", "0 <= y", (None, 1000000)),
+        ("x - x % 3 - x / 3 * 3", "x == y * y + 7", (0, 0)),
+        ("x + y", "x < 0 && 0 < x", (None, None)),
+    ],
+)
+def test_bounds_that_no_sample_reaches(text, facts, expected):
+    low, high = eqsat.bounds(text, facts, check=True)
+    assert (low, high) == expected
+
+
 def test_check_covers_bounds(monkeypatch):
     assert eqsat.bounds("x % 4", check=True) == (0, 3)
     monkeypatch.setattr("eqsat.engine.run.bounds", lambda queries, config: [(0, 2)])

@@ -8,6 +8,7 @@ from dataclasses import replace
 from math import gcd, inf
 
 from eqsat.engine import run
+from eqsat.engine.bounds import Bounds
 from eqsat.engine.fixed.prices import Aim, Outline, Prices
 from eqsat.engine.fixed.rulebook import Rulebook, rulebook
 from eqsat.engine.fixed.saturate import Spellings
@@ -41,7 +42,7 @@ class _Job:
         self._facts = (
             facts.everything() if facts.count <= _ALL_FACTS else facts.near(variables(query.term), _ALL_FACTS)
         )
-        self._learnt: dict[Sum, run.Bounds] = {}
+        self._learnt: dict[Sum, Bounds] = {}
         self.simpler: Term | None = None  # what the ordinary engine makes of it
         self.stop: Stop = "saturated"
         self._widen()
@@ -91,7 +92,7 @@ class _Job:
                     return True
         return False
 
-    def learn(self, found: dict[Sum, run.Bounds]) -> None:
+    def learn(self, found: dict[Sum, Bounds]) -> None:
         self._learnt |= found
         for value, (low, high) in found.items():
             known = self.widener.ranges.of(value)
@@ -219,14 +220,14 @@ def _decision(job: _Job, found: run.Decision) -> run.Decision:
     )
 
 
-def bounds(queries: Sequence[Query], config: Config) -> list[run.Bounds]:
+def bounds(queries: Sequence[Query], config: Config) -> list[Bounds]:
     store, book = Store(), rulebook(config.rules)
     jobs = [_Job(query, store, book) for query in queries]
     answers = iter(run.bounds([job.unbounded()[1] for job in jobs if job.root], config))
     return [_tightest(job.widener, job.root, next(answers)) if job.root else (None, None) for job in jobs]
 
 
-def _tightest(widener: Widener, value: Sum, found: run.Bounds) -> run.Bounds:
+def _tightest(widener: Widener, value: Sum, found: Bounds) -> Bounds:
     low, high = widener.ranges.of(value)
     lows, highs = (
         [end for end in ends if isinstance(end, int)] for ends in ((low, found[0]), (high, found[1]))
