@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from itertools import compress
+from itertools import compress, product
 
 from eqsat.engine.claims import Contradiction
 from eqsat.engine.clouds import FAR
-from eqsat.engine.nodes import TooLarge
+from eqsat.engine.nodes import Atom, Sum, TooLarge, atoms_within
 from eqsat.engine.query import Query
 from eqsat.engine.saturate import Saturation
 from eqsat.engine.workshop import Task, Workshop
@@ -14,6 +14,7 @@ from eqsat.terms import ops
 from eqsat.terms.term import walk
 
 _LARGEST_USUAL_BITS = 65  # with a longer literal, a bound may lie as far out as the samples do
+_ANY_SIGN = ops.DIVISIONS - {ops.FLOOR_DIV, ops.FLOOR_MOD}
 _TOO_FAR = FAR >> _LARGEST_USUAL_BITS
 
 Bounds = tuple[int | None, int | None]
@@ -35,6 +36,8 @@ def find_bounds(query: Query, workshop: Workshop) -> Task[Bounds]:
             for side, sign in sides:
                 if (found := problem.lower[side]) is not None:
                     least[sign] = max(found, least.get(sign, found))
+            if not least.keys() >= set(signs) and any(map(_is_nonlinear, atoms_within(*values))):
+                _tighten_by_intervals(run, values, least)
     except (TooLarge, Contradiction):
         return None, None
     return least.get(1), -least[-1] if -1 in least else None
@@ -51,6 +54,25 @@ def _attained(run: Saturation, signs: list[int]) -> Task[dict[int, int]]:
     claims = [(run.context, store.non_negative(store.scale(run.root, s, -g))) for s, g in guesses.items()]
     verdicts = yield from run.judge.decide(claims, thorough=False)
     return dict(compress(guesses.items(), verdicts))
+
+
+def _is_nonlinear(atom: Atom) -> bool:
+    return (
+        atom.op is ops.MUL or atom.op in _ANY_SIGN or (atom.op in ops.DIVISIONS and atom.args[1].items != ())
+    )
+
+
+def _tighten_by_intervals(run: Saturation, values: list[Sum], least: dict[int, int]) -> None:
+    """The prover's lemmas need the signs of a product's factors, and those about intervals do not."""
+    from eqsat.engine.fixed.ranges import Ranges  # these load the typed rules
+    from eqsat.engine.fixed.rulebook import rulebook
+
+    ranges = Ranges(run.store, rulebook(run.workshop.config.rules).lemmas)
+    for fact in run.context.facts * 2:  # twice, so that a fact can use the bounds of a later one
+        ranges.assume(fact)
+    for value, sign in product(values, (1, -1)):
+        if isinstance(found := ranges.of(run.store.scale(value, sign))[0], int):
+            least[sign] = max(found, least.get(sign, found))
 
 
 def _limited_sides(run: Saturation) -> list[int]:

@@ -58,9 +58,8 @@ def explain_in(scope: Scope, expr: Source, expect: Source | None = None) -> Expl
 
     facts = fewest(list(query.facts), gives_result, _FACT_WORK / len(walk(query.term)))
     lean = query._replace(facts=Facts(facts))
-    links = (
-        [] if result.term is query.term else list(_links(lean, traces[tuple(facts)], result.term, settings))
-    )
+    trace = traces[tuple(facts)]
+    links = [] if result.term is query.term else list(_links(lean, trace, result.term, settings))
     if settings.check:
         result.checked = confirm(lean, result.term, result.stop)
         links = [_checked(link, lean) for link in links]

@@ -105,15 +105,17 @@ def test_a_users_guard_may_name_a_term_that_the_input_lacks(tmp_path):
     ("text", "facts", "expected"),
     [
         ("x * 2", f"0 <= x <= {10**300}", (0, 2 * 10**300)),
-        ("x * x * x * x", f"0 <= x <= {2**63}", (0, None)),
+        ("x * x * x * x", f"0 <= x <= {2**63}", (0, 2**252)),
+        ("x * y", "-1 <= x <= 7 && -2 <= y <= 7", (-14, 49)),
+        ("x / y", "-9 <= x <= 5 && -7 <= y <= 1", (-9, 9)),
+        ("truncmod(x, y)", "-7 <= y <= 13", (-12, 12)),
         ("min(x, 1000000) - y", "0 <= y", (None, 1000000)),
         ("x - x % 3 - x / 3 * 3", "x == y * y + 7", (0, 0)),
         ("x + y", "x < 0 && 0 < x", (None, None)),
     ],
 )
-def test_bounds_that_no_sample_reaches(text, facts, expected):
-    low, high = eqsat.bounds(text, facts, check=True)
-    assert (low, high) == expected
+def test_far_and_nonlinear_bounds(text, facts, expected):
+    assert eqsat.bounds(text, facts, check=True) == expected
 
 
 def test_check_covers_bounds(monkeypatch):
