@@ -49,9 +49,8 @@ def fragile_parts(lhs: Term) -> list[Term]:
     divisions = [term for term in order if term.args and may_trap(term)]
     names = [term for term in order if term.op is ops.VAR and not is_literal_name(term)]
     kept = atoms_within(form(lhs)) if divisions else []
-    return [term for term in names + divisions if uses[term] > 1 and term in may_cancel] + [
-        term for term in divisions if form(term).atom not in kept
-    ]
+    repeated = [term for term in names + divisions if uses[term] > 1 and term in may_cancel]
+    return repeated + [term for term in divisions if is_constant(term) or form(term).atom not in kept]
 
 
 def _may_fail(atom: Atom) -> bool:

@@ -2,6 +2,7 @@
 
 The pattern is put in normal form too. egglog finds the atoms that it names and reports which it chose.
 What is left of each sum is a linear equation in the pattern's variables, which the steps solve.
+The steps take nothing on trust, since egglog 13 can report a false match of a large query.
 """
 
 from __future__ import annotations
@@ -15,11 +16,12 @@ from eqsat.engine import monotone
 from eqsat.engine.nodes import AS_FLOOR, Atom, Store, Sum, TooLarge, atoms_within, content
 from eqsat.engine.normal import Normaliser, Special
 from eqsat.engine.polynomials import Polynomials, factors
+from eqsat.engine.prices import spelled_op
 from eqsat.errors import EqsatError
 from eqsat.language import marks
 from eqsat.language.rule import is_literal_name
 from eqsat.terms import ops
-from eqsat.terms.ops import Op
+from eqsat.terms.ops import DIALECTS, Op
 from eqsat.terms.term import Term, variables
 
 MOST_CHOICES = 6
@@ -88,7 +90,7 @@ class Pattern:
             for step in self.steps:
                 if step(reading):
                     return None
-        except TooLarge:
+        except (TooLarge, IndexError):  # the second, if a choice does not exist
             return None
         return reading
 
@@ -206,7 +208,7 @@ class _Compiler:
         self.pattern.query.append(
             f"({self._table(atom)} s{place} {view} {' '.join(f's{p}' for p in places)})"
         )
-        self.pattern.steps.append(partial(_take_operands, place, choice, places[0]))
+        self.pattern.steps.append(partial(_take_operands, atom.op, place, choice, places))
         pairs = sorted(zip(operands, places, strict=True), key=lambda pair: _size(pair[0]))
         for operand, inner in pairs:
             self._sum(operand, inner)
@@ -313,10 +315,13 @@ def _value(form: Sum, times: int, reading: Reading) -> Sum:
     return store.combine(parts, form.const * times)
 
 
-def _take_operands(place: int, choice: int | None, first: int, reading: Reading) -> None:
-    atom = reading.places[place].items[0][0]
+def _take_operands(op: Op, place: int, choice: int | None, inner: list[int], reading: Reading) -> bool:
+    atom = reading.places[place].atom
+    if atom is None or (atom.op is not op and spelled_op(atom, DIALECTS["halide"]) is not op):
+        return True
     operands = atom.args if choice is None else views(reading.store, atom)[reading.choices[choice]]
-    reading.places[first : first + len(operands)] = operands
+    reading.places[inner[0] : inner[-1] + 1] = operands
+    return len(operands) != len(inner)
 
 
 def _take_summand(place: int, choice: int, inner: int, coefficient: int, reading: Reading) -> None:
@@ -330,13 +335,14 @@ def _take_hole(op: Op, place: int, choice: int, inner: int, reading: Reading) ->
     reading.places[inner] = chosen[0].alone
     is_second = op in reading.holes  # one rule has one such function
     reading.holes[op] = partial(monotone.replace, reading.store, whole, chosen)
-    return is_second
+    return is_second or chosen[1] != (op is marks.RISING)
 
 
-def _remove(place: int, picked: list[int], reading: Reading) -> None:
+def _remove(place: int, picked: list[int], reading: Reading) -> bool:
     whole, gone = reading.places[place], [reading.places[inner] for inner in picked]
     kept = [item for item in whole.items if item[0].alone not in gone]
     reading.places[place] = reading.store.ordered_sum(kept, whole.const)
+    return len(kept) + len(picked) != len(whole.items)
 
 
 def _bind(place: int, name: Term, reading: Reading) -> None:

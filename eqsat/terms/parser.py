@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import cache, partial
 from itertools import islice
 from typing import NoReturn
+from unicodedata import category
 
 from eqsat.errors import EqsatError, LimitError, SourceError
 from eqsat.limits import MAX_DIGITS, MAX_TOKENS, deep_recursion
@@ -58,6 +59,12 @@ def _infix(dialect: str) -> dict[str, tuple[int, Build]]:
     }
 
 
+def _token_with_marks(text: str) -> re.Pattern[str]:
+    """`\\w` leaves out combining marks, without which a name in Hindi or Thai cannot be written."""
+    marks = "".join(sorted({letter for letter in set(text) if category(letter).startswith("M")}))
+    return re.compile(TOKEN.pattern.replace(".$]", f".${marks}]"))
+
+
 def parse(
     text: str,
     dialect: str = DEFAULT_DIALECT,
@@ -76,16 +83,17 @@ def parse(
 class _Parser:
     """Precedence climbing. A place is the count of tokens left, and becomes an offset only on failure."""
 
-    __slots__ = ("calls", "infix", "leaves", "text", "tokens", "types")
+    __slots__ = ("calls", "infix", "leaves", "text", "token", "tokens", "types")
 
     def __init__(self, text: str, dialect: str, types: Mapping[str, Type], calls: Mapping[str, Call]) -> None:
-        if len(text) > MAX_TOKENS and next(islice(TOKEN.finditer(text), MAX_TOKENS, None), None):
+        self.token = token = TOKEN if text.isascii() else _token_with_marks(text)
+        if len(text) > MAX_TOKENS and next(islice(token.finditer(text), MAX_TOKENS, None), None):
             raise LimitError(f"an expression may have at most {MAX_TOKENS:,} tokens")
         self.text = text
         self.infix = _infix(dialect)
         self.types = types
         self.calls = calls
-        self.tokens: list[str] = TOKEN.findall(text)
+        self.tokens: list[str] = token.findall(text)
         self.tokens += (_END, _END)
         self.tokens.reverse()
         self.leaves: dict[str, Term] = {}  # names and numbers met so far, and the lets in scope
@@ -99,7 +107,9 @@ class _Parser:
         if expect is FIXED_WIDTH:
             for name in variables(term):
                 if name.type is INT:
-                    self.fail(needs_a_type(name.value), start - TOKEN.findall(self.text).index(name.value))
+                    self.fail(
+                        needs_a_type(name.value), start - self.token.findall(self.text).index(name.value)
+                    )
         elif expect and term.type is not expect:
             if expect is INT and term.type.bits:
                 return typed_calls()["int"].build(term)
@@ -246,6 +256,6 @@ class _Parser:
         raise SourceError(message, self.text, self.offset(place)) from None
 
     def offset(self, place: int) -> int:
-        starts = [match.start() for match in TOKEN.finditer(self.text)]
+        starts = [match.start() for match in self.token.finditer(self.text)]
         index = len(starts) + 2 - place
         return starts[index] if index < len(starts) else len(self.text.rstrip())

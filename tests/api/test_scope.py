@@ -131,6 +131,11 @@ def test_a_cost_key_that_would_do_nothing_is_refused(key):
         eqsat.simplify("x", cost={key: 2})
 
 
+@pytest.mark.parametrize("name", ["größe", "gro\u0308\u00dfe", "宽度", "चौड़ाई", "กว้าง"])
+def test_a_name_may_be_in_any_script(name):
+    assert str(eqsat.simplify(f"max({name}, 0)*1", f"0 <= {name}", check=True)) == name
+
+
 def test_numpy_integers_are_constants():
     assert str(eqsat.simplify(eqsat.integer("x") * np.int64(4) // np.int32(2))) == "x * 2"
 

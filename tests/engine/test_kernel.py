@@ -1,5 +1,6 @@
 """The parts that no rule covers, against the evaluator."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -77,3 +78,19 @@ def test_a_pattern_splits_a_sum_by_its_divisor():
     assert bindings == {
         name: bench.form(parse(text)) for name, text in {"x": "a*m + m", "y": "k", "s": "n"}.items()
     }
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "choices"),
+    [
+        ("min(x, y)", "max(a, b)", [0]),
+        ("x % select(y < 0, c0, c1)", "a % 3", []),
+        ("eucliddiv(x, y)", "a / b", []),
+        ("min(x, y)", "min(a, b)", [2]),
+        ("r + c0 * min(x, y) + c1 * min(z, w)", "min(a, b) + c", [0, 0, 0, 0]),
+        ("r + c0 * min(x, y) + c1 * min(z, w)", "min(a, b) + c", [1, 0, 1, 0]),
+    ],
+)
+def test_a_false_match_is_not_read(pattern, text, choices):
+    bench = Bench()
+    assert compile_pattern(parse(pattern)).read(bench.polynomials, bench.form(parse(text)), choices) is None
