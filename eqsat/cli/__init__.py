@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec, module_from_spec
 
 from eqsat.errors import EqsatError
 
@@ -37,6 +38,9 @@ def command() -> int:
     """`main`, in a process of its own, which can be tuned for a short life."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that nothing here uses
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if sys.argv[1:2] != ["bench"] and (package := find_spec("egglog")):  # a user's engine may need all of it
+        # Its `__init__` takes a third of a short run, and only `egglog.bindings` is used.
+        sys.modules.setdefault("egglog", module_from_spec(package))
     status = main()
     gc.freeze()  # spares the collection at exit
     return status
