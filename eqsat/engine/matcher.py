@@ -9,7 +9,7 @@ from eqsat.engine import monotone
 from eqsat.engine.constants import evaluator, is_constant
 from eqsat.engine.database import Command, Database, Scratch, egglog_rule, label
 from eqsat.engine.definedness import fragile_parts, is_defined
-from eqsat.engine.nodes import AS_FLOOR, Atom, Sum
+from eqsat.engine.nodes import AS_FLOOR, Atom, Store, Sum
 from eqsat.engine.normal import Normaliser, Special
 from eqsat.engine.patterns import MOST_CHOICES, Unmatchable, compile_pattern, kind, views
 from eqsat.engine.polynomials import Polynomials
@@ -39,6 +39,7 @@ class Rewrite:
         except Unmatchable as error:
             raise EqsatError(f"{rule.place}: {rule.name}: {error}") from None
         self.checks = []  # conditions on the matched literals
+        self.early_checks = []  # those on `pattern.scales` alone, which spare most pairs of terms a reading
         # The rest, in order. With a name: the literal that takes the term's only value, as in `x == c0`.
         self.conditions: list[tuple[Term, Term | None]] = []
         matched = set(variables(rule.lhs))
@@ -60,7 +61,9 @@ class Rewrite:
                 self.congruence = names
                 known.update(names)
             if is_constant(part) and matched.issuperset(variables(part)):
-                self.checks.append(evaluator(part))
+                self.checks.append(check := evaluator(part))
+                if len(scales := self.pattern.scales) > 1 and scales.keys() >= set(variables(part)):
+                    self.early_checks.append(check)
                 continue
             if unknown := [name for name in variables(part) if name not in known]:
                 sides = [side for side in part.args if unknown[0] not in walk(side)]
@@ -73,6 +76,13 @@ class Rewrite:
                 if is_hint:
                     continue
             self.conditions.append((part, None))
+
+    def has_right_scales(self, store: Store, root: Sum, choices: list[int]) -> bool:
+        terms = root.items  # a false match may choose a term that is not there, and `read` then refuses it
+        scales = {
+            n: store.constant(terms[choices[i] % len(terms)][1]) for n, i in self.pattern.scales.items()
+        }
+        return all([check(scales) for check in self.early_checks])
 
     @cached_property
     def fragile(self) -> list[Term]:
@@ -206,6 +216,8 @@ class Matcher:
             for _ in rewrite.pattern.choices:
                 packed, choice = divmod(packed, _CHOICE_BASE)
                 choices.append(choice)
+            if rewrite.early_checks and not rewrite.has_right_scales(store, root, choices):
+                continue
             reading = rewrite.pattern.read(self.polynomials, root, choices)
             if reading is None:
                 continue

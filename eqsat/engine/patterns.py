@@ -81,6 +81,8 @@ class Pattern:
     choices: list[str] = field(default_factory=list)
     tables: set[str] = field(default_factory=set)
     steps: list[Step] = field(default_factory=list)
+    # The literals that are the coefficient of a term of the root, and which choice picks that term.
+    scales: dict[Term, int] = field(default_factory=dict)
     place_count: int = 1
     partial: bool = False  # it matches any multiple of itself among other terms
 
@@ -180,6 +182,8 @@ class _Compiler:
             inner, coefficient = self._pick(place)
             query += [f"(!= s{inner} s{other})" for other in picked]
             picked.append(inner)
+            if not place and monomial.times == len(monomial.names) == 1 and not monomial.fixed:
+                self.pattern.scales[monomial.names[0]] = len(self.pattern.choices) - 1
             self._atom(wanted, inner)
             if monomial.names or place or not self.pattern.partial:
                 self.equations.append((coefficient, [monomial]))
