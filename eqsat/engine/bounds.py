@@ -14,7 +14,6 @@ from eqsat.terms import ops
 from eqsat.terms.term import walk
 
 _LARGEST_USUAL_BITS = 65  # with a longer literal, a bound may lie as far out as the samples do
-_ANY_SIGN = ops.DIVISIONS - {ops.FLOOR_DIV, ops.FLOOR_MOD}
 _TOO_FAR = FAR >> _LARGEST_USUAL_BITS
 
 Bounds = tuple[int | None, int | None]
@@ -57,9 +56,9 @@ def _attained(run: Saturation, signs: list[int]) -> Task[dict[int, int]]:
 
 
 def _is_nonlinear(atom: Atom) -> bool:
-    return (
-        atom.op is ops.MUL or atom.op in _ANY_SIGN or (atom.op in ops.DIVISIONS and atom.args[1].items != ())
-    )
+    if atom.op in ops.DIVISIONS:
+        return atom.op in ops.NON_FLOOR_DIVISIONS or bool(atom.args[1].items)
+    return atom.op is ops.MUL
 
 
 def _tighten_by_intervals(run: Saturation, values: list[Sum], least: dict[int, int]) -> None:

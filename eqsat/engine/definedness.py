@@ -8,6 +8,7 @@ unless p holds.
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 
 from eqsat.engine.constants import is_constant
 from eqsat.engine.nodes import Atom, Store, Sum, atoms_within
@@ -20,17 +21,9 @@ from eqsat.terms.term import Term, walk
 
 def is_defined(value: Sum, given: Sum | None = None) -> bool:
     """Whether `value` is defined everywhere, or else wherever `given` is."""
-    evaluated = _outside_arms(given) if given else set()
-    queue = [atom for atom, _ in value.items]
-    seen = set(queue)
-    for atom in queue:  # grows as it goes
-        if atom.args and atom not in evaluated:
-            if _may_fail(atom):
-                return False
-            fresh = {inner for arg in atom.args for inner, _ in arg.items} - seen
-            seen |= fresh
-            queue += fresh
-    return True
+    evaluated = _reached(given, _strict_operands) if given else set()
+    inside = _reached(value, lambda atom: () if atom in evaluated else atom.args)
+    return not any(atom.args and _may_fail(atom) for atom in inside - evaluated)
 
 
 def fragile_parts(lhs: Term) -> list[Term]:
@@ -59,12 +52,16 @@ def _may_fail(atom: Atom) -> bool:
     return bool(atom.op.defined or not atom.op.meaning)
 
 
-def _outside_arms(value: Sum) -> set[Atom]:
+def _strict_operands(atom: Atom) -> list[Sum]:
+    return [arg for position, arg in enumerate(atom.args) if position not in atom.op.arms]
+
+
+def _reached(value: Sum, operands: Callable[[Atom], Iterable[Sum]]) -> set[Atom]:
+    """`atoms_within`, through these operands only."""
     queue = [atom for atom, _ in value.items]
     found = set(queue)
     for atom in queue:  # grows as it goes
-        operands = [arg for position, arg in enumerate(atom.args) if position not in atom.op.arms]
-        fresh = {inner for arg in operands for inner, _ in arg.items} - found
+        fresh = {inner for arg in operands(atom) for inner, _ in arg.items} - found
         found |= fresh
         queue += fresh
     return found

@@ -21,7 +21,6 @@ from eqsat.terms.term import Term, walk
 from eqsat.terms.types import BOOL
 
 _FEW_FACTS = 8  # this many are all read, related or not
-_NOT_FLOOR = ops.DIVISIONS - {ops.FLOOR_DIV, ops.FLOOR_MOD}
 
 
 class Saturation:
@@ -47,7 +46,7 @@ class Saturation:
         self.assumes_defined = may_trap and assume_defined(self.context, root)
         self.judge = Judge(workshop, budget)
         # While saturating, floor division is a little cheaper than the others: most rules are about it.
-        self.guide = workshop.prices("floor", _NOT_FLOOR, 1 / 64)
+        self.guide = workshop.prices("floor", ops.NON_FLOOR_DIVISIONS, 1 / 64)
         self.rewriter = Rewriter(workshop, self.judge, self.guide, budget.roots)
         self.best = root
         self.stop: Stop = "saturated"

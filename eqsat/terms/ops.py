@@ -183,6 +183,7 @@ DIALECTS = {
     )
 }
 DIVISIONS = frozenset(op for dialect in DIALECTS.values() for op in (dialect.div, dialect.mod))
+NON_FLOOR_DIVISIONS = DIVISIONS - {FLOOR_DIV, FLOOR_MOD}
 DEFAULT_DIALECT = "floor"
 
 
